@@ -1,0 +1,8 @@
+fn main() {
+    // SourceMod keeps pointers to our natives across a reload, so the library must stay mapped.
+    // Windows has no such flag: there the extension pins itself when it loads.
+    if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {
+        println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
+    }
+    println!("cargo::rerun-if-changed=build.rs");
+}
