@@ -1,0 +1,77 @@
+//! Walking a function's instructions. Addresses are RVAs.
+
+use std::collections::BTreeSet;
+
+use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic};
+
+use crate::library::Library;
+
+/// Several times the size of any movement function, even unoptimised.
+const MAX_INSTRUCTIONS: usize = 20_000;
+
+/// A decoder at `rva`, if code is there.
+pub fn decoder<'a>(library: &Library<'a>, rva: u64) -> Option<Decoder<'a>> {
+    let code = library.code_at(usize::try_from(rva).ok()?)?;
+    let bitness = 8 * library.platform().pointer_size() as u32;
+    Decoder::try_with_ip(bitness, code, rva, DecoderOptions::NONE).ok()
+}
+
+pub fn falls_through(instruction: &Instruction) -> bool {
+    use FlowControl::{Call, ConditionalBranch, IndirectCall, Next};
+    matches!(
+        instruction.flow_control(),
+        Next | ConditionalBranch | Call | IndirectCall
+    )
+}
+
+pub fn jump_target(instruction: &Instruction) -> Option<u64> {
+    use FlowControl::{ConditionalBranch, UnconditionalBranch};
+    matches!(
+        instruction.flow_control(),
+        ConditionalBranch | UnconditionalBranch
+    )
+    .then(|| instruction.near_branch_target())
+}
+
+/// The instructions that `entry` reaches without entering a call, each once.
+fn reachable(library: &Library, entry: u64) -> impl Iterator<Item = Instruction> {
+    let mut seen = BTreeSet::new();
+    let mut pending = vec![entry];
+    let mut current = None;
+    std::iter::from_fn(move || {
+        loop {
+            let Some(run) = &mut current else {
+                current = decoder(library, pending.pop()?);
+                continue;
+            };
+            let instruction = run.decode();
+            let is_new = seen.insert(instruction.ip());
+            if !is_new || !falls_through(&instruction) {
+                current = None;
+            }
+            if is_new {
+                pending.extend(jump_target(&instruction));
+                return Some(instruction);
+            }
+        }
+    })
+    .take(MAX_INSTRUCTIONS)
+}
+
+/// How many bytes of arguments the function pops: the `n` of its `ret n`.
+pub fn popped_bytes(library: &Library, entry: u64) -> Option<u16> {
+    let ret =
+        reachable(library, entry).find(|instruction| instruction.mnemonic() == Mnemonic::Ret)?;
+    Some(if ret.op_count() == 0 {
+        0
+    } else {
+        ret.immediate16()
+    })
+}
+
+/// Whether the function returns and calls nothing, so that a compiler knows which registers it keeps.
+pub fn is_leaf(library: &Library, entry: u64) -> bool {
+    use FlowControl::{Call, IndirectBranch, IndirectCall, Return};
+    let mut flows = reachable(library, entry).map(|instruction| instruction.flow_control());
+    flows.find(|flow| matches!(flow, Call | IndirectCall | IndirectBranch | Return)) == Some(Return)
+}

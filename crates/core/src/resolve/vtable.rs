@@ -1,0 +1,82 @@
+//! The movement class's virtual functions.
+
+use crate::library::{Library, Symbol, Word};
+
+/// The movement classes have fewer than a hundred.
+const MAX_SLOTS: usize = 512;
+
+pub struct Vtable<'a> {
+    /// Each slot's function, or None where that lies outside the library.
+    pub entries: Vec<Option<usize>>,
+    /// The symbols of those functions.
+    pub symbols: Vec<Symbol<'a>>,
+}
+
+impl<'a> Vtable<'a> {
+    /// Reads from slot 0 at `rva` to the table's end.
+    pub fn read(library: &Library<'a>, rva: usize) -> Self {
+        let words = library.words(rva, MAX_SLOTS).into_iter();
+        let mut entries: Vec<_> = words
+            .map_while(|word| match word {
+                Word::Inside(target) if is_function(library, target) => Some(Some(target)),
+                Word::Outside => Some(None),
+                _ => None,
+            })
+            .collect();
+
+        let mut functions: Vec<_> = entries.iter().flatten().copied().collect();
+        functions.sort_unstable();
+        let mut symbols = Vec::new();
+        for symbol in library.symbols() {
+            if symbol.is_function {
+                if functions.binary_search(&symbol.rva).is_ok() {
+                    symbols.push(symbol);
+                }
+            } else if let Some(before) = rva.checked_sub(symbol.rva)
+                && let Some(bytes @ 1..) = symbol.size.checked_sub(before as u64)
+            {
+                // A table of function pointers may follow, which only the vtable's own size tells.
+                let slots = bytes / library.platform().pointer_size() as u64;
+                entries.truncate(usize::try_from(slots).unwrap_or(MAX_SLOTS));
+            }
+        }
+        // Whatever follows the table may look like an address elsewhere.
+        while entries.last() == Some(&None) {
+            entries.pop();
+        }
+        Self { entries, symbols }
+    }
+
+    /// Each function in the table, once.
+    pub fn functions(&self) -> impl Iterator<Item = usize> {
+        let entries = self.entries.iter().enumerate();
+        entries.filter_map(|(slot, entry)| entry.filter(|_| !self.entries[..slot].contains(entry)))
+    }
+
+    /// The slot that holds `function`. A linker may fold equal functions, so `preferred` goes first.
+    pub fn slot_of(&self, function: usize, preferred: Option<usize>) -> Option<usize> {
+        let mut slots = preferred.into_iter().chain(0..self.entries.len());
+        slots.find(|&slot| self.entries.get(slot) == Some(&Some(function)))
+    }
+
+    pub fn names_of(&self, function: usize) -> impl Iterator<Item = &'a str> {
+        let symbols = self
+            .symbols
+            .iter()
+            .filter(move |symbol| symbol.rva == function);
+        symbols.filter_map(Symbol::name)
+    }
+}
+
+/// In memory, nothing marks the constants in an executable segment. Those that follow a vtable are
+/// usually its class's type information, which points to a name such as "13CGameMovement".
+fn is_function(library: &Library, rva: usize) -> bool {
+    let bytes = library.code_at(rva).unwrap_or_default();
+    let name = bytes
+        .iter()
+        .take(256)
+        .take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        .count();
+    let is_type_name = name > 2 && bytes[0].is_ascii_digit() && bytes.get(name) == Some(&0);
+    library.is_text(rva) && !is_type_name
+}
