@@ -24,7 +24,6 @@ pub mod keys {
     pub const VELOCITY: &str = "CMoveData::m_vecVelocity";
     pub const ORIGIN: &str = "CMoveData::m_vecAbsOrigin";
     pub const STEP_HEIGHT: &str = "CMoveData::m_outStepHeight";
-    pub const FORWARD_MOVE: &str = "CMoveData::m_flForwardMove";
     pub const TRACE_PLANE: &str = "CBaseTrace::plane";
 }
 

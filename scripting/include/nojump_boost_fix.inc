@@ -1,0 +1,135 @@
+#if defined _nojump_boost_fix_included
+ #endinput
+#endif
+#define _nojump_boost_fix_included
+
+/**
+ * NoJump Boost Fix: the boost fix and the landing rule, for each client.
+ *
+ * To depend on it optionally, #undef REQUIRE_EXTENSIONS before including this file, and test
+ * LibraryExists("nojump_boost_fix") before calling a native.
+ *
+ * A client's settings are reset when they disconnect, which includes a map change, and when the
+ * extension is reloaded. OnLibraryAdded runs after each reload.
+ *
+ * Forwards run at the start of the frame after the move that they report, never within a move.
+ * They may teleport, kick or unload anything.
+ */
+
+/** Whether Jedi Academy's landing rule applies to a client. */
+enum NoJumpLandingRule
+{
+	NoJumpLandingRule_Default = 0,  /**< As nojump_vrgi says */
+	NoJumpLandingRule_Off,          /**< Never */
+	NoJumpLandingRule_On            /**< Always */
+};
+
+/**
+ * Returns whether the boost fix is active, all reasons considered.
+ *
+ * For the server these are the ConVar, the map's rule and any fault. For a client they are also
+ * the client's exemption, and whether they stand in one of the map's exempt boxes right now.
+ *
+ * @param client        Client index, or 0 for the server.
+ * @return              True if a boost would be removed.
+ * @error               Invalid client index, or client not connected.
+ */
+native bool NoJump_IsActive(int client = 0);
+
+/**
+ * Returns whether a client is exempt from the boost fix.
+ *
+ * @param client        Client index.
+ * @return              What NoJump_SetClientExempt last set; false at first.
+ * @error               Invalid client index, or client not connected.
+ */
+native bool NoJump_IsClientExempt(int client);
+
+/**
+ * Lets a client keep the engine's boost, from their next move on.
+ *
+ * @param client        Client index.
+ * @param exempt        True to keep the boost, false to follow the server.
+ * @error               Invalid client index, or client not connected.
+ */
+native void NoJump_SetClientExempt(int client, bool exempt);
+
+/**
+ * Returns whether the landing rule is in force: it is switched on, and has no fault.
+ *
+ * @param client        Client index, or 0 for the server.
+ * @return              True if landings halve horizontal speed.
+ * @error               Invalid client index, or client not connected.
+ */
+native bool NoJump_IsLandingRuleActive(int client = 0);
+
+/**
+ * Returns a client's own setting for the landing rule.
+ *
+ * @param client        Client index.
+ * @return              What NoJump_SetClientLandingRule last set; the default at first.
+ * @error               Invalid client index, or client not connected.
+ */
+native NoJumpLandingRule NoJump_GetClientLandingRule(int client);
+
+/**
+ * Chooses whether the landing rule applies to a client, from the next frame on.
+ *
+ * @param client        Client index.
+ * @param rule          The client's setting.
+ * @error               Invalid client index, client not connected, or invalid rule.
+ */
+native void NoJump_SetClientLandingRule(int client, NoJumpLandingRule rule);
+
+/**
+ * Called when the ConVar, a map's rule or a fault has changed what NoJump_IsActive() returns for
+ * the server.
+ *
+ * @param active        The new state.
+ */
+forward void NoJump_OnStateChanged(bool active);
+
+/**
+ * Called after a boost was removed. Both velocities include base velocity.
+ *
+ * @param client        Client index.
+ * @param engine        The velocity that the engine would have given.
+ * @param velocity      The velocity that the client got.
+ */
+forward void NoJump_OnBoostRemoved(int client, const float engine[3], const float velocity[3]);
+
+/**
+ * Called after a landing that the landing rule is about to halve.
+ *
+ * @param client        Client index.
+ * @return              Plugin_Handled or higher to spare this landing.
+ */
+forward Action NoJump_OnLanding(int client);
+
+public Extension __ext_nojump_boost_fix =
+{
+	name = "nojump_boost_fix",
+	file = "nojump_boost_fix.ext",
+#if defined AUTOLOAD_EXTENSIONS
+	autoload = 1,
+#else
+	autoload = 0,
+#endif
+#if defined REQUIRE_EXTENSIONS
+	required = 1,
+#else
+	required = 0,
+#endif
+};
+
+#if !defined REQUIRE_EXTENSIONS
+public void __ext_nojump_boost_fix_SetNTVOptional()
+{
+	MarkNativeAsOptional("NoJump_IsActive");
+	MarkNativeAsOptional("NoJump_IsClientExempt");
+	MarkNativeAsOptional("NoJump_SetClientExempt");
+	MarkNativeAsOptional("NoJump_IsLandingRuleActive");
+	MarkNativeAsOptional("NoJump_GetClientLandingRule");
+	MarkNativeAsOptional("NoJump_SetClientLandingRule");
+}
+#endif

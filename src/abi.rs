@@ -1,0 +1,137 @@
+//! C++ virtual calls, in both directions, without C++ headers.
+
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::ptr::NonNull;
+
+/// Expands a function or a function type with the calling convention of a C++ method.
+#[cfg(all(windows, target_arch = "x86"))]
+macro_rules! method {
+    ($($function:tt)*) => { with_convention! { "thiscall" $($function)* } };
+}
+#[cfg(not(all(windows, target_arch = "x86")))]
+macro_rules! method {
+    ($($function:tt)*) => { with_convention! { "C" $($function)* } };
+}
+
+macro_rules! with_convention {
+    ($abi:tt fn ($($parameter:ty),*) -> $result:ty) => { unsafe extern $abi fn($($parameter),*) -> $result };
+    ($abi:tt $(fn $name:ident $parameters:tt $(-> $result:ty)? $body:block)*) => {
+        $(extern $abi fn $name $parameters $(-> $result)? $body)*
+    };
+}
+
+/// A slot that differs between the two C++ ABIs: MSVC has one destructor, and reverses overloads.
+pub const fn slot(itanium: usize, msvc: usize) -> usize {
+    if cfg!(windows) { msvc } else { itanium }
+}
+
+/// A C++ object, which starts with a pointer to its vtable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Object(pub NonNull<c_void>);
+
+impl Object {
+    pub fn address(self) -> usize {
+        self.0.as_ptr() as usize
+    }
+
+    /// # Safety
+    /// The object is alive.
+    pub unsafe fn vtable(self) -> *mut usize {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.cast().read() }
+    }
+
+    /// The function that a slot holds now, hooks included.
+    ///
+    /// # Safety
+    /// The object is alive, and `F` is the type of the function in that slot.
+    pub unsafe fn function<F>(self, slot: usize) -> F {
+        // SAFETY: the caller's promise.
+        unsafe { self.vtable().add(slot).cast::<F>().read() }
+    }
+
+    /// # Safety
+    /// The object is alive, and the method in that slot takes `arguments` and returns `R`.
+    pub unsafe fn call<R>(self, slot: usize, arguments: impl Arguments) -> R {
+        // SAFETY: the caller's promise.
+        unsafe { arguments.pass_to(self, slot) }
+    }
+
+    /// Calls a method that takes nothing and returns text.
+    ///
+    /// # Safety
+    /// As for [`Self::call`].
+    pub unsafe fn text(self, slot: usize) -> String {
+        // SAFETY: the caller's promise.
+        unsafe { read_text(self.call(slot, ())) }
+    }
+}
+
+pub trait Arguments {
+    /// # Safety
+    /// As for [`Object::call`].
+    unsafe fn pass_to<R>(self, object: Object, slot: usize) -> R;
+}
+
+macro_rules! arguments {
+    ($(($($value:ident: $type:ident),*))*) => {$(
+        impl<$($type),*> Arguments for ($($type,)*) {
+            unsafe fn pass_to<R>(self, object: Object, slot: usize) -> R {
+                let ($($value,)*) = self;
+                // SAFETY: the caller's promise.
+                unsafe { object.function::<method!(fn(Object $(, $type)*) -> R)>(slot)(object $(, $value)*) }
+            }
+        }
+    )*};
+}
+arguments! { () (a: A) (a: A, b: B) (a: A, b: B, c: C) (a: A, b: B, c: C, d: D) }
+
+/// An object of ours that C++ code calls. It has no state, only a vtable.
+#[repr(transparent)]
+pub struct Implementation<const SLOTS: usize>(pub &'static [*const (); SLOTS]);
+
+// SAFETY: it is a constant table of functions.
+unsafe impl<const SLOTS: usize> Sync for Implementation<SLOTS> {}
+
+impl<const SLOTS: usize> Implementation<SLOTS> {
+    pub fn object(&'static self) -> Object {
+        Object(NonNull::from(self).cast())
+    }
+}
+
+macro_rules! vtable {
+    ($($function:ident),* $(,)?) => { $crate::abi::Implementation(&[$($function as *const ()),*]) };
+}
+
+/// # Safety
+/// `text` is null or a C string.
+pub unsafe fn read_text(text: *const c_char) -> String {
+    if text.is_null() {
+        return String::new();
+    }
+    // SAFETY: the caller's promise.
+    unsafe { CStr::from_ptr(text) }
+        .to_string_lossy()
+        .into_owned()
+}
+
+pub fn c_text(text: &str) -> CString {
+    CString::new(text.replace('\0', " ")).unwrap_or_default()
+}
+
+/// Copies as much of `text` as fits, and always ends it.
+///
+/// # Safety
+/// `buffer` is null or has room for `size` bytes.
+pub unsafe fn write_text(text: &str, buffer: *mut c_char, size: usize) {
+    if buffer.is_null() || size == 0 {
+        return;
+    }
+    let length = text.len().min(size - 1);
+    // SAFETY: `length + 1 <= size`.
+    unsafe {
+        buffer.copy_from_nonoverlapping(text.as_ptr().cast(), length);
+        buffer.add(length).write(0);
+    }
+}

@@ -1,0 +1,158 @@
+//! The game's movement object, and where its functions are.
+
+use std::cell::{Cell, RefCell};
+use std::fs::File;
+use std::ops::Range;
+
+use nojump_core::gamedata::Gamedata;
+use nojump_core::library::{Library, Segment};
+use nojump_core::platform::Platform;
+use nojump_core::proof::{SNAPSHOT_BYTES, Snapshot};
+use nojump_core::resolve::{Candidate, Resolution, resolve_loaded};
+
+use super::module::Module;
+use crate::Result;
+use crate::abi::Object;
+use crate::hook::Site;
+
+const SERVER_LIBRARIES: &[&str] = &["server_srv.so", "server.so", "server.dll"];
+
+pub struct Game {
+    /// The one `CGameMovement`.
+    pub movement: Object,
+    vtable: usize,
+    pub module: Module,
+    pub resolution: Resolution,
+    /// Memory outside the library that the system has said is readable.
+    vouched: RefCell<Range<usize>>,
+    stranger: Cell<Stranger>,
+}
+
+/// A pointer outside the library, where gamedata expects the move data. Asking the system about
+/// it has to wait until the move is over, and is done once a map.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stranger {
+    None,
+    Seen(usize),
+    Asked,
+}
+
+impl Game {
+    pub fn find(gamedata: &mut Gamedata) -> Result<Self> {
+        let interface = gamedata.key("IGameMovement")?;
+        let missing = || {
+            format!(
+                "The game's server library has no {interface}. Correct \"IGameMovement\" in the gamedata."
+            )
+        };
+        let movement = Module::find_interface(SERVER_LIBRARIES, interface).ok_or_else(missing)?;
+        // SAFETY: CreateInterface returns a live object.
+        let vtable = unsafe { movement.vtable() } as usize;
+        let module = Module::containing(vtable).ok_or(
+            "The movement object's vtable is not in any library. Remove the extension that replaced it.",
+        )?;
+
+        let segments = module.mappings.iter().map(|mapping| Segment {
+            rva: mapping.range.start - module.base,
+            bytes: mapping.bytes(),
+            executable: mapping.executable,
+        });
+        let memory = Library::from_memory(Platform::NATIVE, module.base, segments.collect());
+        // SAFETY: the mapping lasts milliseconds. Cutting the file short would take the game's own
+        // code, which is mapped from it too, away as well.
+        let file = File::open(&module.path).and_then(|file| unsafe { memmap2::Mmap::map(&file) });
+        let resolution = resolve_loaded(
+            gamedata,
+            file.as_deref().ok(),
+            &memory,
+            vtable - module.base,
+        )?;
+        drop(memory);
+        Ok(Self {
+            movement,
+            vtable,
+            module,
+            resolution,
+            vouched: RefCell::new(0..0),
+            stranger: Cell::new(Stranger::None),
+        })
+    }
+
+    /// Where each candidate's slot is.
+    pub fn slots(&self, candidates: &[Candidate]) -> impl Iterator<Item = Option<Site>> {
+        candidates
+            .iter()
+            .map(|found| Some(Site::Slot(self.vtable + found.slot? * size_of::<usize>())))
+    }
+
+    /// The pointer that the movement object holds at this offset, if that can be read.
+    pub fn member(&self, offset: usize) -> Option<usize> {
+        let address = self.movement.address().checked_add(offset)?;
+        // The object itself is readable wherever it lives, and far longer than this.
+        const SMALLEST_OBJECT: usize = 256;
+        // SAFETY: the address is aligned, and inside the object.
+        (offset < SMALLEST_OBJECT && offset.is_multiple_of(size_of::<usize>()))
+            .then(|| unsafe { (address as *const usize).read() })
+    }
+
+    /// Copies what could be move data at `address`, without a system call. Returns false if that
+    /// memory is not known to be readable. The games keep their move data in a static.
+    pub fn snapshot(&self, address: usize, into: &mut Snapshot) -> bool {
+        let vouched = self.vouched.borrow();
+        let data = self
+            .module
+            .mappings
+            .iter()
+            .filter(|mapping| !mapping.executable)
+            .map(|mapping| &mapping.range);
+        let Some(range) = data
+            .chain([&*vouched])
+            .find(|range| range.contains(&address))
+        else {
+            return false;
+        };
+        let length = SNAPSHOT_BYTES.min(range.end - address);
+        into[length / 4..].fill(0.0);
+        // SAFETY: the source lies within a readable range, and the snapshot is long enough.
+        unsafe {
+            into.as_mut_ptr()
+                .cast::<u8>()
+                .copy_from_nonoverlapping(address as *const u8, length)
+        };
+        address.is_multiple_of(4)
+    }
+
+    /// Notes that the move data ought to be at an address that [`Self::snapshot`] refused.
+    pub fn note_stranger(&self, address: usize) {
+        if self.stranger.get() == Stranger::None && address != 0 {
+            self.stranger.set(Stranger::Seen(address));
+        }
+    }
+
+    /// Between moves.
+    pub fn vouch_for_stranger(&self) {
+        let Stranger::Seen(address) = self.stranger.get() else {
+            return;
+        };
+        self.stranger.set(Stranger::Asked);
+        if let Ok(region) = region::query(address as *const u8)
+            && region.is_readable()
+            && region.is_writable()
+            && !region.is_guarded()
+        {
+            self.vouched.replace(
+                address
+                    ..region
+                        .as_range()
+                        .end
+                        .min(address.saturating_add(SNAPSHOT_BYTES)),
+            );
+        }
+    }
+
+    /// A map change frees much of the heap.
+    pub fn forget_stranger(&self) {
+        self.vouched.replace(0..0);
+        self.stranger.set(Stranger::None);
+    }
+}
