@@ -1,6 +1,7 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # NAME is for the scripts that source this.
 # Builds what ships. Source env.sh first.
 
+NAME=nojump_boost_fix
 GLIBC_FLOOR=2.17
 # Plain `cargo build --release` links against this machine's glibc, so it must not share a folder.
 SHIP=$BUILD/ship
