@@ -1,0 +1,67 @@
+//! The mock server's engine. `scripts/mock-srcds` builds and starts it; see ../README.md.
+
+mod clients;
+mod commands;
+mod console;
+mod extensions;
+mod ffi;
+mod game;
+mod hooks;
+mod hop;
+mod load;
+mod memory;
+mod plugins;
+mod registry;
+mod replay;
+mod scenes;
+mod server;
+
+use std::io::BufRead;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// What the script decided.
+struct Options {
+    root: PathBuf,
+    folder: String,
+    game: String,
+    sourcemod: String,
+    map: String,
+    game_library: PathBuf,
+    vstdlib_library: PathBuf,
+    sourcemod_library: PathBuf,
+    neighbours_library: PathBuf,
+    before: Vec<String>,
+}
+
+static OPTIONS: LazyLock<Options> = LazyLock::new(|| {
+    let mut arguments = std::env::args().skip(1);
+    let mut next = || {
+        arguments
+            .next()
+            .expect("start this with scripts/mock-srcds")
+    };
+    let path = |text| std::path::absolute(text).expect("a path");
+    Options {
+        root: path(next()),
+        folder: next(),
+        game: next(),
+        sourcemod: next(),
+        map: next(),
+        game_library: path(next()),
+        vstdlib_library: path(next()),
+        sourcemod_library: path(next()),
+        neighbours_library: path(next()),
+        before: arguments.collect(),
+    }
+});
+
+fn main() -> Result {
+    server::boot()?;
+    for line in std::io::stdin().lock().split(b'\n') {
+        console::type_line(&String::from_utf8_lossy(&line?));
+    }
+    server::quit()
+}
