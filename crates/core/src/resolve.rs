@@ -19,6 +19,7 @@ use std::fmt;
 use crate::gamedata::{FILE_NAME, Gamedata, Signature, keys};
 use crate::library::Library;
 use crate::platform::Platform;
+pub use layout::try_player_move_signature_key;
 pub use rtti::{Class, movement_class};
 use search::Search;
 use vtable::Vtable;
@@ -51,6 +52,8 @@ pub enum Error {
 pub struct Resolution {
     /// Which layout the game has, and what told it.
     pub layout: String,
+    /// Whether that is CS:S from before February 2025.
+    pub before_2025: bool,
     /// One to three, best first.
     pub step_move: Vec<Candidate>,
     /// One to three, best first, each with a slot.
@@ -179,12 +182,12 @@ fn resolve_in(
         ]
         .map(|key| gamedata.offset(key).ok())
     };
-    let (resolution, before_2025) = Search::new(gamedata, library, vtable).run()?;
-    if before_2025 {
+    let resolution = Search::new(gamedata, library, vtable).run()?;
+    if resolution.before_2025 {
         let used = slots(gamedata);
         gamedata.select_variant(layout::BEFORE_2025);
         if slots(gamedata) != used {
-            return Ok(Search::new(gamedata, library, vtable).run()?.0);
+            return Search::new(gamedata, library, vtable).run();
         }
     }
     Ok(resolution)

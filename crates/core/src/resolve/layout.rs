@@ -3,11 +3,21 @@
 
 use super::code;
 use super::vtable::Vtable;
+use crate::gamedata::keys::TRY_PLAYER_MOVE;
 use crate::library::Library;
 use crate::platform::Platform;
 
 pub const BEFORE_2025: &str = "before 2025";
 pub const OLD_TRY_PLAYER_MOVE: &str = "CGameMovement::TryPlayerMove (before 2025)";
+
+/// The key under which gamedata keeps TryPlayerMove's signature for a layout.
+pub fn try_player_move_signature_key(before_2025: bool) -> &'static str {
+    if before_2025 {
+        OLD_TRY_PLAYER_MOVE
+    } else {
+        TRY_PLAYER_MOVE
+    }
+}
 
 pub struct Layout {
     pub before_2025: bool,

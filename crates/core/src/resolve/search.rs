@@ -27,8 +27,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Also says whether the game has the layout from before 2025.
-    pub fn run(mut self) -> Result<(Resolution, bool), Error> {
+    pub fn run(mut self) -> Result<Resolution, Error> {
         let (step_move, called_twice) = self.step_move()?;
         let (try_player_move, layout) = self.try_player_move(called_twice)?;
         let process_movement = self.process_movement();
@@ -37,14 +36,14 @@ impl<'a> Search<'a> {
             .iter()
             .map(|(key, fault)| format!("{key}: {fault}"))
             .collect();
-        let resolution = Resolution {
+        Ok(Resolution {
             layout: layout.description,
+            before_2025: layout.before_2025,
             step_move,
             try_player_move,
             process_movement,
             notes,
-        };
-        Ok((resolution, layout.before_2025))
+        })
     }
 
     /// The candidates, and the slot that they call twice.
@@ -92,7 +91,7 @@ impl<'a> Search<'a> {
             .extend(called_twice.and_then(|slot| self.in_slot(slot)));
 
         // One layout's pattern may match a stranger in the other layout.
-        let variants = [TRY_PLAYER_MOVE, OLD_TRY_PLAYER_MOVE].into_iter();
+        let variants = [OLD_TRY_PLAYER_MOVE, TRY_PLAYER_MOVE].into_iter();
         let hits = variants.filter_map(|key| {
             Some((
                 key,
@@ -117,11 +116,7 @@ impl<'a> Search<'a> {
             places[0].rva,
             signed_by,
         );
-        let signature_key = if layout.before_2025 {
-            OLD_TRY_PLAYER_MOVE
-        } else {
-            TRY_PLAYER_MOVE
-        };
+        let signature_key = layout::try_player_move_signature_key(layout.before_2025);
         Ok((
             self.candidates(TRY_PLAYER_MOVE, signature_key, &evidence, places),
             layout,

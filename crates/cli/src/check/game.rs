@@ -1,0 +1,79 @@
+//! Which game a library is, and the gamedata that the extension would read for it.
+
+use anyhow::{Result, bail};
+use nojump_core::gamedata::{self, Gamedata, keys};
+use nojump_core::library::Library;
+use nojump_core::platform::Platform;
+use nojump_core::resolve::{self, Class};
+
+use super::folder::GameFolder;
+
+const SUPPORTED: [&str; 2] = ["cstrike", "csgo"];
+pub const NEEDS_NO_FIX: &str = "tf";
+
+pub struct Loaded {
+    pub gamedata: Gamedata,
+    pub installed: bool,
+    /// Why the installed files were set aside.
+    pub error: Option<gamedata::Error>,
+}
+
+/// The installed gamedata, or else the built-in.
+pub fn load(folder: Option<&GameFolder>, game: &str, platform: Platform) -> Loaded {
+    let sourcemod = folder.map(GameFolder::sourcemod);
+    let sourcemod =
+        sourcemod.filter(|path| path.join("gamedata").join(gamedata::FILE_NAME).exists());
+    match sourcemod
+        .map(|path| Gamedata::load(&path, game, platform))
+        .transpose()
+    {
+        Ok(Some(gamedata)) => Loaded {
+            gamedata,
+            installed: true,
+            error: None,
+        },
+        other => Loaded {
+            gamedata: Gamedata::built_in(game, platform),
+            installed: false,
+            error: other.err(),
+        },
+    }
+}
+
+/// Goes by the folder's name, as SourceMod does, or else by whose slots the library has.
+pub fn tell(library: &Library, class: &Class, folder: Option<&GameFolder>) -> Result<String> {
+    let gamedata_for = |game: &str| load(folder, game, library.platform()).gamedata;
+    let is_known = |game: &String| {
+        game == NEEDS_NO_FIX
+            || SUPPORTED.contains(&game.as_str())
+            || gamedata_for(game).offset(keys::STEP_MOVE).is_ok()
+    };
+    if let Some(game) = folder.and_then(GameFolder::name).filter(is_known) {
+        return Ok(game);
+    }
+    if class.name == "CTFGameMovement" {
+        return Ok(NEEDS_NO_FIX.into());
+    }
+    let has_its_slots = |game: &&str| {
+        let mut gamedata = gamedata_for(game);
+        let found = resolve::resolve(&mut gamedata, library, class.vtable);
+        let best = found.map(|mut found| found.step_move.swap_remove(0));
+        best.is_ok_and(|best| {
+            best.recognised
+                && gamedata
+                    .offset(keys::STEP_MOVE)
+                    .is_ok_and(|slot| best.slot == Some(slot))
+        })
+    };
+    match SUPPORTED
+        .into_iter()
+        .filter(has_its_slots)
+        .collect::<Vec<_>>()[..]
+    {
+        [game] => Ok(game.into()),
+        _ => bail!(
+            "cannot tell which game this is: add --game {}",
+            SUPPORTED.join(" or --game ")
+        ),
+    }
+}
