@@ -3,6 +3,7 @@
 
 MOCK=$ROOT/tests/mock
 OUT=$BUILD/mock/$target
+game_library='' vstdlib_library='' sourcemod_library='' neighbours_library=''
 
 is_fresh() {
     [[ -e $1 ]] && [[ -n ${MOCK_NO_REBUILD-} || -z $(find "${@:2}" -type f -newer "$1" -print -quit 2>/dev/null) ]]

@@ -3,8 +3,8 @@
 use std::str::FromStr;
 
 use crate::{
-    Result, clients, console, extensions, game, hooks, hop, load, memory, plugins, registry,
-    replay, scenes, server,
+    Result, clients, console, extensions, hooks, hop, load, memory, plugins, registry, replay,
+    scenes, server, world,
 };
 
 /// In a usage line, NAME is required, [NAME] optional, and [name] or [name=VALUE] an option.
@@ -29,7 +29,7 @@ const COMMANDS: &[(&str, Action)] = &[
     ("mock_soak N SEED", load::soak),
     ("mock_bench KIND N", load::bench),
     ("mock_time KIND ...", load::time),
-    ("mock_tickrate TICKS", |args| game::set_tick_rate(args.number(0)?)),
+    ("mock_tickrate TICKS", |args| world::set_tick_rate(args.number(0)?)),
     ("mock_teleport X,Y,Z [velocity=X,Y,Z]", scenes::teleport),
     ("mock_player", |_| scenes::print_player()),
 

@@ -8,10 +8,11 @@ use libloading::Library;
 
 use crate::clients::ClientEvent;
 use crate::extensions::{Detail, Event};
-use crate::game::{Body, Call, Report, Script, World};
+use crate::game::{Body, Call, Report, Script};
 use crate::hooks::Handler;
 use crate::plugins::Argument;
 use crate::registry::Kind;
+use crate::world::World;
 use crate::{OPTIONS, Result, console, server};
 
 /// The address of something that only the C++ side looks into.

@@ -2,6 +2,7 @@
 
 use crate::commands::Args;
 use crate::game::*;
+use crate::world::{Brush, GRAVITY, SURFACE_GAP, Vector, World};
 use crate::{Result, server};
 
 const LONGEST_FLIGHT: usize = 100_000;

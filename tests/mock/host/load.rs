@@ -5,10 +5,9 @@ use std::time::Instant;
 use fastrand::Rng;
 
 use crate::commands::Args;
-use crate::game::{
-    Body, Brush, Call, GRAVITY, IN_JUMP, Player, Report, SURFACE_GAP, State, Vector, World,
-};
+use crate::game::{Body, Call, IN_JUMP, Player, Report, State};
 use crate::scenes::{Obstacle, Scene};
+use crate::world::{Brush, GRAVITY, SURFACE_GAP, Vector, World};
 use crate::{Result, plugins, server};
 
 /// As on a full server.

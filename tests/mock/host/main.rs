@@ -15,6 +15,7 @@ mod registry;
 mod replay;
 mod scenes;
 mod server;
+mod world;
 
 use std::io::BufRead;
 use std::path::PathBuf;

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 
 use crate::commands::Args;
 use crate::ffi::{SOURCEMOD, Text, with_error};
-use crate::game::Vector;
 use crate::registry::{self, Kind};
+use crate::world::Vector;
 use crate::{Result, console};
 
 const PARAM_FLOAT: i32 = 4;

@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use crate::Result;
 use crate::commands::Args;
-use crate::game::{Body, Player, Script, State, Vector, World};
+use crate::game::{Body, Player, Script, State};
+use crate::world::{Vector, World};
 
 pub fn replay(args: Args) -> Result {
     let path = args.word(0);

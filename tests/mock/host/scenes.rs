@@ -2,7 +2,8 @@
 
 use crate::Result;
 use crate::commands::Args;
-use crate::game::{Body, Brush, IN_JUMP, Player, SURFACE_GAP, State, Vector, World};
+use crate::game::{Body, IN_JUMP, Player, State};
+use crate::world::{Brush, SURFACE_GAP, Vector, World};
 
 const HALF_WIDTH: f32 = 16.0;
 

@@ -58,7 +58,7 @@ static CMoveData& SetupMove(CBasePlayer& player) {
     __builtin_memset(guarded.after, 0xA5, sizeof guarded.after);
     const Body& body = player.body;
     CMoveData& move = guarded.move = {};
-    move.m_bGameCodeMovedPlayer = body.origin != player.origin_after_last_move;
+    move.m_bGameCodeMovedPlayer = body.origin != body.origin_after_last_move;
     move.m_nPlayerHandle = player.handle;
     move.m_vecViewAngles = move.m_vecAbsViewAngles = move.m_vecAngles = {7.5F, body.yaw, 0};
     move.m_vecOldAngles = {7.25F, body.yaw - 1.5F, 0};
@@ -75,7 +75,7 @@ static CMoveData& SetupMove(CBasePlayer& player) {
 }
 
 static void FinishMove(CBasePlayer& player, const CMoveData& move) {
-    player.origin_after_last_move = player.body.origin = move.m_vecAbsOrigin;
+    player.body.origin_after_last_move = player.body.origin = move.m_vecAbsOrigin;
     player.body.velocity = move.m_vecVelocity;
     movement->FinishTrackPredictionErrors(&player);
 }

@@ -21,6 +21,7 @@
 extern unsigned last_digest;
 template <class... A> unsigned digest(unsigned sum, const A&... arguments) {
     const auto add = [&sum](const void* value, size_t size) {
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it cannot see a float's bytes
         for (size_t i = 0; i < size; i++) sum = sum * 31 + static_cast<const unsigned char*>(value)[i];
     };
     (add(&arguments, sizeof(A)), ...); // NOLINT(bugprone-sizeof-expression): pointers count by value

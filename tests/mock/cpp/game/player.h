@@ -1,4 +1,4 @@
-// A player, and the copy of him that movement works on. GAME is CSS_2024, CSS or CSGO.
+// A player, and the data that movement works on. GAME is CSS_2024, CSS or CSGO.
 #pragma once
 #include "world.h"
 
@@ -13,7 +13,7 @@ enum { WATER_WAIST = 2 };
 
 // The part of a player that the host reads and writes. Matches `Body` in host/game.rs.
 struct Body {
-    Vector origin, velocity, base_velocity, facing;
+    Vector origin, origin_after_last_move, velocity, base_velocity, facing;
     float yaw, forward_move;
     int flags, buttons;
     unsigned char move_type, water_level;
@@ -27,7 +27,6 @@ public:
     unsigned handle;
     unsigned char other_members[600]{};
     Body body{};
-    Vector origin_after_last_move{};
     float step_size = 18;
     bool steps_automatically = true;
 };

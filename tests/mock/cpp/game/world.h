@@ -41,7 +41,7 @@ struct CGameTrace {
     int hitbox;
 };
 
-// Plane, Brush and World match their namesakes in host/game.rs.
+// Plane, Brush and World match their namesakes in host/world.rs.
 struct Plane {
     Vector normal;
     float distance;
