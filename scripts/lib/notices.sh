@@ -28,6 +28,7 @@ crate_notices() {
             # The crate was published without its licence's text.
             [[ $licence == *MIT* ]] || die "$crate has no licence file, and is not under MIT"
             sed -n '/^authors = /{:a;/]/!{N;ba};p}' "$manifest"
+            grep -ihs -m 1 copyright "${manifest%/*}/src/lib.rs" || true
             files=("$(rust_documents)/licenses/MIT.txt")
         fi
         for file in "${files[@]}"; do cat "$file" && echo; done
