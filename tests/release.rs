@@ -1,0 +1,264 @@
+//! Checks the archives that `scripts/package` writes, as an operator would get them.
+
+#![cfg(target_os = "linux")]
+
+use std::fs;
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Once;
+
+use goblin::elf::{Elf, dynamic, program_header, section_header};
+use goblin::pe::{PE, dll_characteristic};
+use tempfile::TempDir;
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+const ENTRY_POINT: &str = "GetSMExtAPI";
+
+#[derive(Clone, Copy)]
+struct System {
+    name: &'static str,
+    archive: &'static str,
+    library: &'static str,
+    tool: &'static str,
+}
+
+const LINUX: System = System {
+    name: "linux",
+    archive: "tar.gz",
+    library: "so",
+    tool: "bin/nojump",
+};
+
+const WINDOWS: System = System {
+    name: "windows",
+    archive: "zip",
+    library: "dll",
+    tool: "bin/nojump.exe",
+};
+
+impl System {
+    fn archive(self) -> PathBuf {
+        static PACKAGE: Once = Once::new();
+        PACKAGE.call_once(|| drop(run(&mut script("package"))));
+        let (name, version) = (env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"));
+        let file = format!("{name}-{version}-{}.{}", self.name, self.archive);
+        Path::new(ROOT).join("target/dist").join(file)
+    }
+
+    fn archiver(self, tar_options: &str, unzip_options: &str) -> Command {
+        let (program, options) = match self.archive {
+            "zip" => ("unzip", unzip_options),
+            _ => ("tar", tar_options),
+        };
+        let mut command = Command::new(program);
+        command.arg(options).arg(self.archive());
+        command
+    }
+
+    /// A game folder outside the checkout, with the archive unpacked over it.
+    fn install(self) -> TempDir {
+        let game = tempfile::tempdir().unwrap();
+        run(self.archiver("-xzf", "-q").current_dir(&game));
+        game
+    }
+
+    /// The 32-bit library, the 64-bit one and the tool, under `addons/sourcemod`.
+    fn binary_paths(self) -> [String; 3] {
+        let library = |folder| format!("extensions/{folder}nojump_boost_fix.ext.{}", self.library);
+        [library(""), library("x64/"), self.tool.to_owned()]
+    }
+
+    fn binaries(self) -> [Vec<u8>; 3] {
+        let game = self.install();
+        let sourcemod = game.path().join("addons/sourcemod");
+        (self.binary_paths()).map(|path| fs::read(sourcemod.join(path)).unwrap())
+    }
+}
+
+fn script(name: &str) -> Command {
+    Command::new(Path::new(ROOT).join("scripts").join(name))
+}
+
+fn run(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{command:?}\n{stdout}{stderr}");
+    stdout
+}
+
+#[test]
+fn checksums_are_right() {
+    for system in [LINUX, WINDOWS] {
+        let archive = system.archive();
+        let sum = run(Command::new("sha256sum")
+            .arg(archive.file_name().unwrap())
+            .current_dir(archive.parent().unwrap()));
+        let published = fs::read_to_string(format!("{}.sha256", archive.display()));
+        assert_eq!(published.unwrap(), sum);
+    }
+}
+
+#[test]
+fn archives_hold_what_a_server_needs_and_none_of_the_operators_files() {
+    for system in [LINUX, WINDOWS] {
+        let listing = run(&mut system.archiver("-tzf", "-Z1"));
+        let inside = |path| str::strip_prefix(path, "addons/sourcemod/").expect(path);
+        let files: Vec<_> = listing.lines().map(inside).collect();
+        let binaries = system.binary_paths();
+        for wanted in binaries.iter().map(String::as_str).chain([
+            "extensions/nojump_boost_fix.autoload",
+            "gamedata/nojump_boost_fix.games.txt",
+            "scripting/include/nojump_boost_fix.inc",
+            "licenses/nojump_boost_fix/LICENSE.txt",
+            "licenses/nojump_boost_fix/THIRD-PARTY.txt",
+        ]) {
+            assert!(files.contains(&wanted), "{wanted} is not in {files:?}");
+        }
+        for file in files {
+            let is_operators = file.starts_with("configs/") || file.contains("custom/");
+            assert!(file.contains("nojump") && !is_operators, "{file}");
+        }
+    }
+}
+
+#[test]
+fn the_tar_has_plain_files_with_neutral_owners_and_modes() {
+    let binaries = LINUX.binary_paths();
+    for line in run(&mut LINUX.archiver("-tvzf", "")).lines() {
+        let is_binary = binaries.iter().any(|path| line.ends_with(path));
+        let mode = if is_binary {
+            "-rwxr-xr-x"
+        } else {
+            "-rw-r--r--"
+        };
+        assert!(line.starts_with(&format!("{mode} 0/0 ")), "{line}");
+    }
+}
+
+#[test]
+fn linux_binaries_need_only_glibc_2_17() {
+    let glibc = ["libc.", "libm.", "libdl.", "libpthread.", "ld-linux"];
+    for bytes in LINUX.binaries() {
+        let elf = Elf::parse(&bytes).unwrap();
+        for needed in &elf.libraries {
+            let is_glibc = glibc.iter().any(|part| needed.starts_with(part));
+            assert!(is_glibc, "needs {needed}");
+        }
+        assert!(elf.rpaths.is_empty() && elf.runpaths.is_empty());
+        for file in elf.verneed.as_ref().unwrap() {
+            for version in &file {
+                let name = elf.dynstrtab.get_at(version.vna_name).unwrap();
+                let numbers = name.strip_prefix("GLIBC_").expect(name).split('.');
+                let numbers: Vec<u32> = numbers.map(|part| part.parse().expect(name)).collect();
+                assert!(numbers <= vec![2, 17], "needs {name}");
+            }
+        }
+    }
+}
+
+#[test]
+fn linux_binaries_have_no_executable_stack_or_text_relocations() {
+    for bytes in LINUX.binaries() {
+        let elf = Elf::parse(&bytes).unwrap();
+        let mut headers = elf.program_headers.iter();
+        let stack = headers.find(|header| header.p_type == program_header::PT_GNU_STACK);
+        assert!(!stack.unwrap().is_executable());
+        let info = elf.dynamic.unwrap().info;
+        assert!(!info.textrel && info.flags & dynamic::DF_TEXTREL == 0);
+    }
+}
+
+#[test]
+fn linux_libraries_export_only_the_entry_point() {
+    let [narrow, wide, _] = LINUX.binaries();
+    for (bytes, is_64) in [(narrow, false), (wide, true)] {
+        let elf = Elf::parse(&bytes).unwrap();
+        assert_eq!(elf.is_64, is_64);
+        let exports: Vec<_> = (elf.dynsyms.iter())
+            .filter(|symbol| symbol.st_shndx != section_header::SHN_UNDEF as usize)
+            .map(|symbol| elf.dynstrtab.get_at(symbol.st_name).unwrap())
+            .collect();
+        assert_eq!(exports, [ENTRY_POINT]);
+    }
+}
+
+#[test]
+fn windows_libraries_export_only_the_entry_point() {
+    let [narrow, wide, _] = WINDOWS.binaries();
+    for (bytes, is_64) in [(narrow, false), (wide, true)] {
+        let pe = PE::parse(&bytes).unwrap();
+        assert_eq!(pe.is_64, is_64);
+        let exports: Vec<_> = pe.exports.iter().map(|export| export.name).collect();
+        assert_eq!(exports, [Some(ENTRY_POINT)]);
+    }
+}
+
+#[test]
+fn windows_binaries_need_only_system_dlls_and_allow_no_execute() {
+    let system = "api-ms-win- bcryptprimitives. kernel32. msvcrt. ntdll. psapi. userenv. ws2_32.";
+    for bytes in WINDOWS.binaries() {
+        let pe = PE::parse(&bytes).unwrap();
+        for needed in pe.libraries.iter().map(|name| name.to_lowercase()) {
+            let is_system = system.split(' ').any(|part| needed.starts_with(part));
+            assert!(is_system, "needs {needed}");
+        }
+        let fields = pe.header.optional_header.unwrap().windows_fields;
+        let no_execute = dll_characteristic::IMAGE_DLLCHARACTERISTICS_NX_COMPAT;
+        assert_ne!(fields.dll_characteristics & no_execute, 0);
+    }
+}
+
+#[test]
+fn libraries_are_under_2_mb_and_no_binary_holds_a_build_path() {
+    let paths = [&format!("{ROOT}/"), env!("CARGO_HOME"), "/.rustup/"];
+    for system in [LINUX, WINDOWS] {
+        for (name, bytes) in system.binary_paths().iter().zip(system.binaries()) {
+            assert!(name == system.tool || bytes.len() < 2_000_000, "{name}");
+            let text = String::from_utf8_lossy(&bytes);
+            for path in paths {
+                assert!(!text.contains(path), "{name} holds {path}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_packaged_tools_run() {
+    let root = Path::new(ROOT);
+    for (system, runner) in [(LINUX, "env"), (WINDOWS, "wine")] {
+        let game = system.install();
+        let version = run(Command::new("bash")
+            .args(["-c", r#"source "$0" && exec "$@" --version"#])
+            .arg(root.join("scripts/lib/env.sh"))
+            .arg(runner)
+            .arg(game.path().join("addons/sourcemod").join(system.tool)));
+        assert_eq!(
+            version.trim(),
+            concat!("nojump ", env!("CARGO_PKG_VERSION"))
+        );
+    }
+}
+
+#[test]
+fn an_unpacked_archive_fixes_the_ramp() {
+    let mut console = tempfile::tempfile().unwrap();
+    writeln!(console, "mock_ramp 30 1000").unwrap();
+    for system in [LINUX, WINDOWS] {
+        for width in [32, 64] {
+            let (game, target) = (system.install(), format!("{}{width}", system.name));
+            console.rewind().unwrap();
+            let output = run(script("mock-srcds")
+                .args(["--target", &target, "--root"])
+                .arg(game.path())
+                .current_dir(&game)
+                .stdin(console.try_clone().unwrap()));
+            let line = output.lines().find(|line| line.starts_with('{'));
+            let result: serde_json::Value = serde_json::from_str(line.expect(&output)).unwrap();
+            let [x, y, z] = [0, 1, 2].map(|axis| result["velocity"][axis].as_f64().unwrap());
+            let speeds = [x.hypot(y), z].map(f64::round);
+            assert_eq!(speeds, [750.0, 433.0], "{target}: {output}");
+        }
+    }
+}
