@@ -110,7 +110,7 @@ fn map(extension: &Extension) -> String {
         0 => "on".into(),
         boxes => format!(
             "on, except in {}",
-            counted(boxes as u64, "exempt box", "exempt boxes")
+            counted(boxes, "exempt box", "exempt boxes")
         ),
     };
     format!(
@@ -121,7 +121,7 @@ fn map(extension: &Extension) -> String {
 
 fn rules(extension: &Extension) -> String {
     let file = &extension.rules;
-    let rules = counted(file.rules.len() as u64, "rule", "rules");
+    let rules = counted(file.rules.len(), "rule", "rules");
     match &file.error {
         None => format!("Rules: {rules} from {}", file.path.display()),
         Some(error) => format!("Rules: the last good ones ({rules}), because of {error}"),
@@ -203,6 +203,6 @@ fn client(extension: &Extension, player: &Player) -> Option<String> {
     })
 }
 
-fn counted(count: u64, one: &str, many: &str) -> String {
+fn counted(count: usize, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
 }

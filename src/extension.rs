@@ -88,7 +88,8 @@ pub fn load(host: Host, logging: Rc<Logging>, callbacks: Callbacks) -> Result<()
         extension.enter_map();
         old_plugin::run_config_unless_reloaded(&host);
     }
-    extension.announced_active = extension.is_active();
+    // There is none yet, but moves learn from this who listens.
+    extension.take_news();
     LOADED.0.replace(Some(extension));
     Ok(())
 }

@@ -27,6 +27,7 @@ pub struct Policy {
     pub clients: Clients,
     map_allows: Cell<bool>,
     exempt_spots: RefCell<Vec<Bounds>>,
+    has_exempt_spots: Cell<bool>,
 }
 
 impl Policy {
@@ -37,11 +38,14 @@ impl Policy {
             clients: Clients::default(),
             map_allows: Cell::new(true),
             exempt_spots: RefCell::default(),
+            has_exempt_spots: Cell::default(),
         })
     }
 
     pub fn follow(&self, rule: Option<&Rule>) {
         self.map_allows.set(rule.is_none_or(|rule| rule.enabled));
+        self.has_exempt_spots
+            .set(rule.is_some_and(|rule| !rule.exempt.is_empty()));
         self.exempt_spots
             .replace(rule.map(|rule| rule.exempt.clone()).unwrap_or_default());
     }
@@ -52,7 +56,12 @@ impl Policy {
     }
 
     pub fn has_exempt_spots(&self) -> bool {
-        !self.exempt_spots.borrow().is_empty()
+        self.has_exempt_spots.get()
+    }
+
+    #[inline(always)]
+    pub fn has_exemptions(&self) -> bool {
+        self.has_exempt_spots() | self.clients.any_exempt()
     }
 
     #[inline(always)]

@@ -7,7 +7,8 @@
  * NoJump Boost Fix: the boost fix and the landing rule, for each client.
  *
  * To depend on it optionally, #undef REQUIRE_EXTENSIONS before including this file, and test
- * LibraryExists("nojump_boost_fix") before calling a native.
+ * LibraryExists("nojump_boost_fix") before calling a native. SourceMod does not bind the natives of
+ * an extension that loads after the plugin: GetFeatureStatus tells, and a plugin reload cures it.
  *
  * A client's settings are reset when they disconnect, which includes a map change, and when the
  * extension is reloaded. OnLibraryAdded runs after each reload.

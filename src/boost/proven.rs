@@ -5,6 +5,7 @@
 
 use std::cell::Cell;
 
+use nojump_core::proof::StepFields;
 use nojump_core::step::{Motion, Vector};
 
 use super::watch::{FinishedStep, Watch, count};
@@ -12,14 +13,45 @@ use crate::hook::{Call, Mode, Stub, Watcher};
 
 #[derive(Default)]
 pub struct CurrentStep {
+    /// The games have only one, so the pointers into it are worked out only when it changes.
+    move_data: Cell<*mut u8>,
     origin: Cell<*mut Vector>,
     velocity: Cell<*mut Vector>,
     step_height: Cell<*mut f32>,
     trace: Cell<usize>,
     start_origin: Cell<Vector>,
     start_step_height: Cell<f32>,
-    moves: [Cell<Motion>; 2],
-    moves_seen: Cell<usize>,
+    down: Cell<Motion>,
+    up: Cell<Motion>,
+    moves_seen: Cell<u8>,
+}
+
+impl CurrentStep {
+    #[inline(always)]
+    fn point_into(&self, move_data: *mut u8, fields: &Cell<StepFields>) {
+        if self.move_data.get() != move_data {
+            std::hint::cold_path();
+            let fields = fields.get();
+            self.move_data.set(move_data);
+            self.origin
+                .set(move_data.wrapping_add(fields.motion.origin).cast());
+            self.velocity
+                .set(move_data.wrapping_add(fields.motion.velocity).cast());
+            self.step_height
+                .set(move_data.wrapping_add(fields.step_height).cast());
+        }
+    }
+
+    /// # Safety
+    /// A StepMove is under way, whose `before` has set the pointers.
+    #[inline(always)]
+    unsafe fn record(&self, motion: &Cell<Motion>) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            (*motion.as_ptr()).origin = *self.origin.get();
+            (*motion.as_ptr()).velocity = *self.velocity.get();
+        }
+    }
 }
 
 pub struct StepMove;
@@ -38,25 +70,13 @@ impl Watcher for StepMove {
         else {
             return false;
         };
-        let (fields, current) = (watch.fields.get(), &watch.current);
+        let current = &watch.current;
         // SAFETY: calls have proven these offsets, and StepMove is about to use the same fields.
         unsafe {
-            let move_data = *((call.this + fields.motion.move_data) as *const *mut u8);
-            current
-                .origin
-                .set(move_data.add(fields.motion.origin).cast());
-            current
-                .velocity
-                .set(move_data.add(fields.motion.velocity).cast());
-            current
-                .step_height
-                .set(move_data.add(fields.step_height).cast());
-            current
-                .start_origin
-                .set(*move_data.add(fields.motion.origin).cast());
-            current
-                .start_step_height
-                .set(*move_data.add(fields.step_height).cast());
+            let move_data = *((call.this + watch.fields.get().motion.move_data) as *const *mut u8);
+            current.point_into(move_data, &watch.fields);
+            current.start_origin.set(*current.origin.get());
+            current.start_step_height.set(*current.step_height.get());
         }
         current.trace.set(call.arguments[1]);
         current.moves_seen.set(0);
@@ -83,9 +103,9 @@ impl Watcher for StepMove {
                     (current.trace.get() + watch.fields.get().trace_plane) as *const Vector,
                 ),
                 start_origin: &*current.start_origin.as_ptr(),
-                start_step_height: current.start_step_height.get(),
-                down: &*current.moves[0].as_ptr(),
-                up: &*current.moves[1].as_ptr(),
+                start_step_height: &*current.start_step_height.as_ptr(),
+                down: &*current.down.as_ptr(),
+                up: &*current.up.as_ptr(),
             });
         }
     }
@@ -101,17 +121,15 @@ impl Watcher for TryPlayerMove {
     #[inline(always)]
     fn after(watch: &Watch, stub: &Stub<Watch>) {
         let current = &watch.current;
-        let seen = current.moves_seen.get();
-        // SAFETY: StepMove's `before` set the pointers before it opened this stub.
-        current.moves[seen % 2].set(unsafe {
-            Motion {
-                origin: *current.origin.get(),
-                velocity: *current.velocity.get(),
-            }
-        });
-        current.moves_seen.set(seen + 1);
-        if seen == 0 {
+        if current.moves_seen.get() == 0 {
+            current.moves_seen.set(1);
+            // SAFETY: StepMove's `before` opened this stub.
+            unsafe { current.record(&current.down) };
             stub.open();
+        } else {
+            // SAFETY: as above.
+            unsafe { current.record(&current.up) };
+            current.moves_seen.set(2);
         }
     }
 }

@@ -166,7 +166,8 @@ impl Prover {
                     .proven()
                     .map(|offset| (call.trace + offset) as *const Vector),
                 start_origin: &start.origin,
-                start_step_height: step_height.map_or(0.0, |offset| float_at(&views.start, offset)),
+                start_step_height: &step_height
+                    .map_or(0.0, |offset| float_at(&views.start, offset)),
                 down: &down,
                 up: &up,
             });

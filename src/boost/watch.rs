@@ -36,10 +36,10 @@ pub struct Watch {
 
 #[derive(Default)]
 pub struct Tally {
-    pub step_moves: Cell<u64>,
-    pub boosts_removed: Cell<u64>,
+    pub step_moves: Cell<usize>,
+    pub boosts_removed: Cell<usize>,
     /// Left alone, because they were not made of the two moves that we saw.
-    pub unexplained: Cell<u64>,
+    pub unexplained: Cell<usize>,
 }
 
 impl Tally {
@@ -51,7 +51,7 @@ impl Tally {
 }
 
 #[inline(always)]
-pub fn count(counter: &Cell<u64>) {
+pub fn count(counter: &Cell<usize>) {
     counter.set(counter.get().wrapping_add(1));
 }
 
@@ -70,7 +70,7 @@ pub struct FinishedStep<'a> {
     pub step_height: Option<*mut f32>,
     pub ground_normal: Option<*const Vector>,
     pub start_origin: &'a Vector,
-    pub start_step_height: f32,
+    pub start_step_height: &'a f32,
     pub down: &'a Motion,
     pub up: &'a Motion,
 }
@@ -107,53 +107,63 @@ impl Watch {
             up,
             ..
         } = finished;
-        // SAFETY: the caller's promise.
-        let result = unsafe {
-            Motion {
-                origin: *origin,
-                velocity: *velocity,
-            }
+        // SAFETY: the caller's promise. Nothing is written until the verdict is in.
+        let verdict = unsafe {
+            let step = Step {
+                down,
+                up,
+                origin: &*origin,
+                velocity: &*velocity,
+            };
+            step.verdict(|| {
+                finished
+                    .ground_normal
+                    .is_some_and(|normal| step::is_ground((*normal)[2]))
+            })
         };
-        // SAFETY: the caller's promise.
-        let up_found_ground = || {
-            finished
-                .ground_normal
-                .is_some_and(|normal| step::is_ground(unsafe { (*normal)[2] }))
-        };
-        let verdict = Step {
-            down,
-            up,
-            result: &result,
-        }
-        .verdict(up_found_ground);
-        if verdict == Verdict::Unexplained {
-            return self.note_unexplained();
+        match verdict {
+            Verdict::Unexplained => return self.note_unexplained(),
+            Verdict::Stands => {}
+            // SAFETY: the caller's promise.
+            Verdict::TakeUp if !self.is_exempt(start_origin) => unsafe {
+                (*velocity)[2] = up.velocity[2]
+            },
+            // SAFETY: the caller's promise.
+            Verdict::TakeDown if !self.is_exempt(start_origin) => unsafe {
+                self.take_down(finished)
+            },
+            Verdict::TakeUp | Verdict::TakeDown => {}
         }
         self.unexplained_run.set(0);
-        if verdict == Verdict::Stands || self.is_exempt(start_origin) {
-            return;
-        }
-        if verdict == Verdict::TakeUp {
-            // SAFETY: the caller's promise.
-            return unsafe { (*velocity)[2] = up.velocity[2] };
-        }
+    }
 
-        let (from, to) = (start_origin[2], down.origin[2]);
-        match finished.step_height {
-            // SAFETY: the caller's promise.
-            Some(field) => unsafe {
-                *field = step::step_height(finished.start_step_height, from, to)
-            },
+    /// # Safety
+    /// As for [`Self::settle`].
+    #[inline(always)]
+    unsafe fn take_down(&self, finished: &FinishedStep) {
+        // SAFETY: the caller's promise. Proven fields do not overlap.
+        let (origin, velocity, step_height) = unsafe {
+            (
+                &mut *finished.origin,
+                &mut *finished.velocity,
+                finished.step_height.map(|field| &mut *field),
+            )
+        };
+        let (down, from) = (finished.down, finished.start_origin[2]);
+        match step_height {
+            Some(height) => {
+                *height = step::step_height(*finished.start_step_height, from, down.origin[2])
+            }
             // Without it, only a move that leaves it alone can be made whole.
-            None if to > from || result.origin[2] > from => return,
+            None if down.origin[2] > from || origin[2] > from => return,
             None => {}
         }
-        // SAFETY: the caller's promise.
-        unsafe { (*origin, *velocity) = (down.origin, down.velocity) };
-        count(&self.tally.boosts_removed);
         if self.anyone_listens.get() {
-            self.announce(result.velocity, down.velocity);
+            self.announce(velocity, &down.velocity);
         }
+        *origin = down.origin;
+        *velocity = down.velocity;
+        count(&self.tally.boosts_removed);
     }
 
     #[cold]
@@ -165,6 +175,11 @@ impl Watch {
 
     #[inline(always)]
     fn is_exempt(&self, origin: &Vector) -> bool {
+        self.policy.has_exemptions() && self.has_exemption(origin)
+    }
+
+    #[inline(never)]
+    fn has_exemption(&self, origin: &Vector) -> bool {
         let clients = &self.policy.clients;
         self.policy.is_exempt_spot(origin)
             || clients.any_exempt()
@@ -173,7 +188,6 @@ impl Watch {
                     .is_some_and(|client| clients.settings(client).exempt)
     }
 
-    #[inline(never)]
     fn client(&self) -> Option<Client> {
         self.policy
             .clients
@@ -182,7 +196,7 @@ impl Watch {
 
     /// Plugins hear of it in the next frame, where nothing they do can harm the move.
     #[inline(never)]
-    fn announce(&self, engine_velocity: Vector, velocity: Vector) {
+    fn announce(&self, &engine_velocity: &Vector, &velocity: &Vector) {
         let mut removed = self.removed.borrow_mut();
         if let Some(client) = self.client().filter(|_| removed.len() < removed.capacity()) {
             removed.push(RemovedBoost {

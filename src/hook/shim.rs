@@ -8,6 +8,7 @@ use super::{Call, Mode, Stub, Watcher};
 
 pub trait Phase {
     type Watcher: Watcher;
+    const IS_BEFORE: bool;
     fn run(state: &State<Self>, stub: &Stub<State<Self>>, frame: &Frame) -> bool;
 }
 
@@ -18,6 +19,7 @@ pub struct After<W>(PhantomData<W>);
 
 impl<W: Watcher> Phase for Before<W> {
     type Watcher = W;
+    const IS_BEFORE: bool = true;
 
     #[inline(always)]
     fn run(state: &W::State, stub: &Stub<W::State>, frame: &Frame) -> bool {
@@ -36,6 +38,7 @@ impl<W: Watcher> Phase for Before<W> {
 
 impl<W: Watcher> Phase for After<W> {
     type Watcher = W;
+    const IS_BEFORE: bool = false;
 
     #[inline(always)]
     fn run(state: &W::State, stub: &Stub<W::State>, _: &Frame) -> bool {
@@ -99,7 +102,7 @@ extern "fastcall" fn entry<P: Phase>(frame: &Frame) -> bool {
     enter::<P>(frame)
 }
 
-/// Leaves the zero flag set if the phase returned false.
+/// Leaves the zero flag set if `before` returned false.
 #[cfg(target_arch = "x86")]
 #[unsafe(naked)]
 unsafe extern "C" fn shim<P: Phase>() {
@@ -114,12 +117,15 @@ unsafe extern "C" fn shim<P: Phase>() {
         "fxsave [esp]",
         ".endif",
         "call {entry}",
-        "test al, al",
         ".if {everything}",
         "fxrstor [esp]; mov edx, [ebp - 12]",
         ".endif",
-        "mov ecx, [ebp - 8]; mov eax, [ebp - 4]; leave; ret",
+        ".if {everything} | {before}",
+        "test al, al; mov ecx, [ebp - 8]",
+        ".endif",
+        "mov eax, [ebp - 4]; leave; ret",
         everything = const saves_everything::<P>(),
+        before = const P::IS_BEFORE as u8,
         entry = sym entry::<P>,
     )
 }
@@ -151,7 +157,7 @@ extern "C" fn entry<P: Phase>(frame: &Frame) -> bool {
 #[cfg(target_arch = "x86_64")]
 macro_rules! shim {
     ([$this:ident $first:ident $second:ident] $($other:ident at $depth:literal),*) => {
-        /// Leaves the zero flag set if the phase returned false.
+        /// Leaves the zero flag set if `before` returned false.
         #[unsafe(naked)]
         unsafe extern "C" fn shim<P: Phase>() {
             naked_asm!(
@@ -168,14 +174,17 @@ macro_rules! shim {
                 "fxsave64 [rsp + 32]",
                 ".endif",
                 "call {entry}",
-                "test al, al",
                 ".if {everything}",
                 "fxrstor64 [rsp + 32]",
                 $(stringify!(mov $other, [rbp - $depth]),)*
                 ".endif",
+                ".if {everything} | {before}",
+                "test al, al",
                 stringify!(mov $this, [rbp - 32]; mov $first, [rbp - 24]; mov $second, [rbp - 16]),
+                ".endif",
                 "mov rax, [rbp - 8]; leave; ret",
                 everything = const saves_everything::<P>(),
+                before = const P::IS_BEFORE as u8,
                 entry = sym entry::<P>,
             )
         }

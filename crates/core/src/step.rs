@@ -25,7 +25,9 @@ pub struct Motion {
 pub struct Step<'a> {
     pub down: &'a Motion,
     pub up: &'a Motion,
-    pub result: &'a Motion,
+    /// The engine's result.
+    pub origin: &'a Vector,
+    pub velocity: &'a Vector,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,32 +47,47 @@ impl Step<'_> {
     /// which of them the engine chose.
     #[inline(always)]
     pub fn verdict(self, up_found_ground: impl FnOnce() -> bool) -> Verdict {
-        let Self { down, up, result } = self;
-        let mixed = same(
-            &result.velocity,
-            &[up.velocity[0], up.velocity[1], down.velocity[2]],
-        );
-        let slides = down.velocity[2] > SLIDE_SPEED;
-        let up_differs = up.velocity[2].to_bits() != down.velocity[2].to_bits();
-        let drift = |axis: usize| (result.origin[axis] - up.origin[axis]).abs();
+        let Self {
+            down,
+            up,
+            origin,
+            velocity,
+        } = self;
+        let mixed = || {
+            same(
+                velocity,
+                &[up.velocity[0], up.velocity[1], down.velocity[2]],
+            )
+        };
+        let slides = || down.velocity[2] > SLIDE_SPEED;
+        let up_differs = || up.velocity[2].to_bits() != down.velocity[2].to_bits();
+        let near_up = |drift: f32| {
+            let copied = |axis: usize| origin[axis].to_bits() == up.origin[axis].to_bits();
+            copied(0) && copied(1) || is_above_or_below(origin, &up.origin, drift)
+        };
 
-        if same(&result.origin, &down.origin) && same(&result.velocity, &down.velocity) {
-            let tied = mixed && drift(0) == 0.0 && drift(1) == 0.0;
-            if tied && !slides && up_differs && up_found_ground() {
+        if same(velocity, &down.velocity) && same(origin, &down.origin) {
+            if up_differs() && mixed() && near_up(0.0) && !slides() && up_found_ground() {
                 Verdict::TakeUp
             } else {
                 Verdict::Stands
             }
-        } else if !(mixed && drift(0) <= DROP_DRIFT && drift(1) <= DROP_DRIFT) {
+        } else if !(mixed() && near_up(DROP_DRIFT)) {
             Verdict::Unexplained
-        } else if slides {
+        } else if slides() {
             Verdict::TakeDown
-        } else if up_differs {
+        } else if up_differs() {
             Verdict::TakeUp
         } else {
             Verdict::Stands
         }
     }
+}
+
+#[cold]
+#[inline(never)]
+fn is_above_or_below(a: &Vector, b: &Vector, drift: f32) -> bool {
+    (0..2).all(|axis| (a[axis] - b[axis]).abs() <= drift)
 }
 
 /// `m_outStepHeight` after a move from height `from` to height `to`.

@@ -254,7 +254,8 @@ impl Views {
         let step = Step {
             down: &down,
             up: &up,
-            result: &result,
+            origin: &result.origin,
+            velocity: &result.velocity,
         };
         Travel::new(&start.origin, dest).follows(&start.velocity)
             && step.verdict(|| false) != Verdict::Unexplained

@@ -17,7 +17,6 @@ const MOVEMENT_KEYS: [&str; 10] = [
     VELOCITY,
     ORIGIN,
     STEP_HEIGHT,
-    FORWARD_MOVE,
     TRACE_PLANE,
 ];
 
