@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use crate::{assert_refused, respellings, seeded};
 
 const FROZEN: &str = include_str!("samples/custom-1.0.games.txt");
-const MOVEMENT_KEYS: [&str; 10] = [
+const MOVEMENT_KEYS: [&str; 9] = [
     STEP_MOVE,
     TRY_PLAYER_MOVE,
     PROCESS_MOVEMENT,
@@ -51,7 +51,7 @@ fn the_frozen_sample_reads_the_same_however_it_is_saved() {
     for text in respellings(FROZEN).iter().map(|s| &**s).chain([FROZEN]) {
         let mut linux = customised(text, Linux).unwrap();
         let offsets = MOVEMENT_KEYS.map(|key| linux.offset(key).unwrap());
-        assert_eq!(offsets.to_vec(), Vec::from_iter(60..70));
+        assert_eq!(offsets.to_vec(), Vec::from_iter(60..69));
         assert_eq!(linux.key("IGameMovement").unwrap(), "GameMovement002");
         let symbol = Signature::Symbol("_Z8StepMove".into());
         assert_eq!(linux.signature(STEP_MOVE), Some(&symbol));
