@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # scripts/mock-srcds sets target, game and sourcemod.
+# shellcheck shell=bash disable=SC2034,SC2154 # It shares variables with the script that sources it.
 # Builds the mock's parts when they are stale. Sourced by scripts/mock-srcds.
 
 MOCK=$ROOT/tests/mock

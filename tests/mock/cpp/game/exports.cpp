@@ -12,12 +12,21 @@ struct GuardedMoveData {
 };
 static GuardedMoveData guarded;
 
-// Each use leaves the stack at another multiple of 4.
 #if STACK_ALIGNMENT == 4
-static unsigned stack_shifts;
-#define SHIFT_STACK() *static_cast<volatile char*>(__builtin_alloca(4 + 4 * (stack_shifts++ % 4))) = 0
+// Each use runs `call` with the stack at another multiple of 4. Compilers would round any padding
+// that was asked for in C++.
+template <class F> __attribute__((noinline)) static void shift_stack(F call) {
+    static unsigned uses;
+    unsigned shift = uses++ % 4 * 4;
+    void (*run)(F*) = [](F* closure) { (*closure)(); };
+    F* closure = &call;
+    asm volatile("mov %%esp, %%esi; and $-16, %%esp; sub %0, %%esp; push %2; call *%1; mov %%esi, %%esp"
+                 : "+a"(shift), "+c"(run), "+d"(closure)
+                 :
+                 : "esi", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "cc", "memory");
+}
 #else
-#define SHIFT_STACK()
+template <class F> static void shift_stack(F call) { call(); }
 #endif
 
 EXPORT void* CreateInterface(const char* name, int* failed) {
@@ -81,7 +90,6 @@ static void FinishMove(CBasePlayer& player, const CMoveData& move) {
 }
 
 static void run_tick(CBasePlayer& player) {
-    SHIFT_STACK();
     Body& body = player.body;
     // A push that has ended becomes the player's own velocity.
     if (!(body.flags & FL_BASEVELOCITY)) {
@@ -90,7 +98,7 @@ static void run_tick(CBasePlayer& player) {
     }
     body.flags &= ~FL_BASEVELOCITY;
     CMoveData& move = SetupMove(player);
-    movement->ProcessMovement(&player, &move);
+    shift_stack([&] { movement->ProcessMovement(&player, &move); });
     FinishMove(player, move);
 }
 
@@ -116,7 +124,7 @@ template <class Calls> static void watch_move_data(Calls calls) {
 
 void observe_step_move(CGameMovement& mover, Vector& dest, CGameTrace& trace) {
     report.start = state_of(guarded.move);
-    watch_move_data([&] { mover.StepMove(dest, trace); });
+    watch_move_data([&] { shift_stack([&] { mover.StepMove(dest, trace); }); });
     report.result = state_of(guarded.move);
     if (!trace.startsolid && !trace.allsolid) report.up.origin = trace.endpos;
     report.step_moves++;
@@ -141,7 +149,6 @@ EXPORT void mock_tick(CBasePlayer* player, Report* out) {
 
 // One StepMove by itself, against the world or with scripted answers.
 EXPORT void mock_step(CBasePlayer* player, float step_height, const Script* answers, Report* out) {
-    SHIFT_STACK();
     report = {};
     Vector dest;
     CGameTrace trace;
@@ -164,7 +171,6 @@ EXPORT void mock_step(CBasePlayer* player, float step_height, const Script* answ
 enum class Call { StepMove, TryPlayerMove, Tick };
 
 EXPORT void mock_repeat(CBasePlayer* player, Call call, unsigned count, Report* out) {
-    SHIFT_STACK();
     report = {};
     if (call == Call::Tick) {
         while (count-- > 0) run_tick(*player);
@@ -179,9 +185,9 @@ EXPORT void mock_repeat(CBasePlayer* player, Call call, unsigned count, Report* 
                 Vector dest = first_dest;
                 CGameTrace trace = first_trace;
                 if (call == Call::StepMove)
-                    movement->StepMove(dest, trace);
+                    shift_stack([&] { movement->StepMove(dest, trace); });
                 else
-                    movement->move_through_air();
+                    shift_stack([&] { movement->move_through_air(); });
             }
         });
     }

@@ -49,10 +49,13 @@ public:
     FILLER(CSGO_VIRTUAL, void, SetupMovementBounds, (CMoveData * move), move)
 };
 
-// A game update that adds N virtuals.
+// A game update that adds N virtuals. They share a name, and it does not matter that each hides the last.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Woverloaded-virtual"
 template <int N> struct Update : Update<N - 1> {
     FILLER(virtual, int, AddedByUpdate, (const Update* other), other, N)
 };
+#pragma GCC diagnostic pop
 template <> struct Update<0> : IGameMovement {};
 #if EXTRA_VIRTUALS
 using MovementBase = Update<EXTRA_VIRTUALS>;
