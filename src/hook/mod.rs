@@ -3,6 +3,8 @@
 mod patch;
 mod shim;
 mod stub;
+#[cfg(test)]
+mod tests;
 
 use std::rc::Rc;
 
