@@ -9,17 +9,22 @@ mod evidence;
 mod layout;
 mod machine;
 mod pattern;
+mod repair;
 mod rtti;
 mod search;
 mod structure;
+#[cfg(all(test, target_os = "linux"))]
+mod tests;
+mod value;
 mod vtable;
 
 use std::fmt;
 
-use crate::gamedata::{FILE_NAME, Gamedata, Signature, keys};
+use crate::gamedata::{FILE_NAME, Gamedata, keys};
 use crate::library::Library;
 use crate::platform::Platform;
 pub use layout::try_player_move_signature_key;
+pub use repair::{Repair, signature_for};
 pub use rtti::{Class, movement_class};
 use search::Search;
 use vtable::Vtable;
@@ -95,14 +100,6 @@ impl fmt::Display for How {
             Self::Structure => "code structure",
         })
     }
-}
-
-/// What to put in `gamedata/custom/`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Repair {
-    pub key: &'static str,
-    pub offset: Option<usize>,
-    pub signature: Option<Signature>,
 }
 
 /// Resolves in a running server. `file` is preferred to `memory`, since no hook has patched it.
@@ -191,19 +188,4 @@ fn resolve_in(
         }
     }
     Ok(resolution)
-}
-
-/// A signature that finds the function at `rva` in this file and nothing else: its symbol, or else
-/// the shortest such pattern.
-pub fn signature_for(library: &Library, rva: usize) -> Option<Signature> {
-    let name = library.function_at(rva).and_then(|symbol| symbol.name());
-    let usable = |name: &&str| {
-        name.bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"_.$".contains(&byte))
-            && library.symbol(name).is_some_and(|first| first.rva == rva)
-    };
-    match name.filter(|name| !name.is_empty()).filter(usable) {
-        Some(name) => Some(Signature::Symbol(name.into())),
-        None => pattern::shortest_unique(library, rva).map(Signature::Pattern),
-    }
 }

@@ -115,7 +115,7 @@ fn judge_functions(found: &Resolution, gamedata: &Gamedata, report: &mut Library
                 .problems
                 .push(format!("{key} has {} candidates", candidates.len())),
             _ if best.repair.is_some() => report.notes.push(format!(
-                "{key} does not need its signature, which is out of date"
+                "{key}: its slot is right, so its outdated signature does no harm"
             )),
             _ => {}
         }

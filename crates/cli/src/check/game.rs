@@ -43,17 +43,20 @@ pub fn load(folder: Option<&GameFolder>, game: &str, platform: Platform) -> Load
 /// Goes by the folder's name, as SourceMod does, or else by whose slots the library has.
 pub fn tell(library: &Library, class: &Class, folder: Option<&GameFolder>) -> Result<String> {
     let gamedata_for = |game: &str| load(folder, game, library.platform()).gamedata;
+    let has_gamedata = |game: &str| gamedata_for(game).offset(keys::STEP_MOVE).is_ok();
     let is_known = |game: &String| {
-        game == NEEDS_NO_FIX
-            || SUPPORTED.contains(&game.as_str())
-            || gamedata_for(game).offset(keys::STEP_MOVE).is_ok()
+        game == NEEDS_NO_FIX || SUPPORTED.contains(&game.as_str()) || has_gamedata(game)
     };
     if let Some(game) = folder.and_then(GameFolder::name).filter(is_known) {
         return Ok(game);
     }
-    if class.name == "CTFGameMovement" {
-        return Ok(NEEDS_NO_FIX.into());
-    }
+    let mut games = match class.name.as_str() {
+        "CTFGameMovement" => return Ok(NEEDS_NO_FIX.into()),
+        "CCSGameMovement" | "CGameMovement" => SUPPORTED.to_vec(),
+        _ => Vec::new(),
+    };
+    // CS:GO has no 64-bit server.
+    games.retain(|game| has_gamedata(game));
     let has_its_slots = |game: &&str| {
         let mut gamedata = gamedata_for(game);
         let found = resolve::resolve(&mut gamedata, library, class.vtable);
@@ -65,11 +68,10 @@ pub fn tell(library: &Library, class: &Class, folder: Option<&GameFolder>) -> Re
                     .is_ok_and(|slot| best.slot == Some(slot))
         })
     };
-    match SUPPORTED
-        .into_iter()
-        .filter(has_its_slots)
-        .collect::<Vec<_>>()[..]
-    {
+    if games.len() > 1 {
+        games.retain(has_its_slots);
+    }
+    match games[..] {
         [game] => Ok(game.into()),
         _ => bail!(
             "cannot tell which game this is: add --game {}",

@@ -161,7 +161,7 @@ impl Display for LibraryReport {
         if let Some(repair) = &self.repair {
             writeln!(
                 out,
-                "  To correct the gamedata, put this in addons/sourcemod/gamedata/custom/{FILE_NAME}:\n\n{repair}"
+                "  To bring the gamedata up to date, put this in addons/sourcemod/gamedata/custom/{FILE_NAME}:\n\n{repair}"
             )?;
         }
         if !self.unproven.is_empty() {

@@ -3,10 +3,10 @@
 use goblin::pe::header::{
     COFF_MACHINE_X86, COFF_MACHINE_X86_64, Header, SIZEOF_COFF_HEADER, SIZEOF_PE_MAGIC,
 };
-use goblin::pe::section_table::{IMAGE_SCN_MEM_EXECUTE, SectionTable};
+use goblin::pe::section_table::{IMAGE_SCN_MEM_EXECUTE, SIZEOF_SECTION_TABLE};
 
 use super::relocations::Relocations;
-use super::{Error, Library, Segment, slice, span};
+use super::{Error, Library, Segment, little_endian, slice, span};
 use crate::platform::Platform;
 
 /// The limit that the PE format's specification gives for the Windows loader.
@@ -24,10 +24,10 @@ pub fn parse(file: &[u8]) -> Result<Library<'_>, Error> {
 
     let coff_start = header.dos_header.pe_pointer as usize;
     let coff_end = coff_start + SIZEOF_PE_MAGIC + SIZEOF_COFF_HEADER;
-    let mut table = coff_end + usize::from(coff.size_of_optional_header);
-    let sections = (coff.number_of_sections <= MAX_SECTIONS)
-        .then(|| coff.sections(file, &mut table).ok())
-        .flatten()
+    let table_start = coff_end as u64 + u64::from(coff.size_of_optional_header);
+    let table_size = u64::from(coff.number_of_sections) * SIZEOF_SECTION_TABLE as u64;
+    let sections = slice(file, table_start, table_size)
+        .filter(|_| coff.number_of_sections <= MAX_SECTIONS)
         .ok_or(Error::Damaged("section headers"))?;
     let headers = file.get(..coff_end).map(|bytes| Segment {
         rva: 0,
@@ -35,7 +35,7 @@ pub fn parse(file: &[u8]) -> Result<Library<'_>, Error> {
         executable: false,
     });
     let segments = sections
-        .iter()
+        .chunks_exact(SIZEOF_SECTION_TABLE)
         .map(|section| segment(file, section))
         .chain([headers]);
     let segments = segments
@@ -55,20 +55,18 @@ pub fn parse(file: &[u8]) -> Result<Library<'_>, Error> {
     Ok(library)
 }
 
-fn segment<'a>(file: &'a [u8], section: &SectionTable) -> Option<Segment<'a>> {
-    let stored = slice(
-        file,
-        section.pointer_to_raw_data.into(),
-        section.size_of_raw_data.into(),
-    )?;
+/// goblin's reader also looks up section names, and overflows on a damaged symbol count.
+fn segment<'a>(file: &'a [u8], header: &[u8]) -> Option<Segment<'a>> {
+    let [size, rva, stored_size, stored_at, flags] =
+        [8, 12, 16, 20, 36].map(|field| little_endian(&header[field..][..4]));
+    let stored = slice(file, stored_at, stored_size)?;
     // The file pads each section, and leaves out the zeros at its end.
-    let bytes = match section.virtual_size {
-        0 => stored,
-        size => stored.get(..size as usize).unwrap_or(stored),
-    };
+    let bytes = slice(stored, 0, size)
+        .filter(|_| size > 0)
+        .unwrap_or(stored);
     Some(Segment {
-        rva: span(section.virtual_address.into(), bytes.len() as u64, 0)?.start,
+        rva: span(rva, bytes.len() as u64, 0)?.start,
         bytes,
-        executable: section.characteristics & IMAGE_SCN_MEM_EXECUTE != 0,
+        executable: flags & u64::from(IMAGE_SCN_MEM_EXECUTE) != 0,
     })
 }

@@ -6,9 +6,6 @@ use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic};
 
 use crate::library::Library;
 
-/// Several times the size of any movement function, even unoptimised.
-const MAX_INSTRUCTIONS: usize = 20_000;
-
 /// A decoder at `rva`, if code is there.
 pub fn decoder<'a>(library: &Library<'a>, rva: u64) -> Option<Decoder<'a>> {
     let code = library.code_at(usize::try_from(rva).ok()?)?;
@@ -55,13 +52,14 @@ fn reachable(library: &Library, entry: u64) -> impl Iterator<Item = Instruction>
             }
         }
     })
-    .take(MAX_INSTRUCTIONS)
 }
 
-/// How many bytes of arguments the function pops: the `n` of its `ret n`.
-pub fn popped_bytes(library: &Library, entry: u64) -> Option<u16> {
-    let ret =
-        reachable(library, entry).find(|instruction| instruction.mnemonic() == Mnemonic::Ret)?;
+/// How many bytes of arguments the function pops: the `n` of its `ret n`, if that is among its
+/// first `limit` instructions.
+pub fn popped_bytes(library: &Library, entry: u64, limit: usize) -> Option<u16> {
+    let ret = reachable(library, entry)
+        .take(limit)
+        .find(|instruction| instruction.mnemonic() == Mnemonic::Ret)?;
     Some(if ret.op_count() == 0 {
         0
     } else {
@@ -70,8 +68,10 @@ pub fn popped_bytes(library: &Library, entry: u64) -> Option<u16> {
 }
 
 /// Whether the function returns and calls nothing, so that a compiler knows which registers it keeps.
-pub fn is_leaf(library: &Library, entry: u64) -> bool {
+pub fn is_leaf(library: &Library, entry: u64, limit: usize) -> bool {
     use FlowControl::{Call, IndirectBranch, IndirectCall, Return};
-    let mut flows = reachable(library, entry).map(|instruction| instruction.flow_control());
+    let mut flows = reachable(library, entry)
+        .take(limit)
+        .map(|instruction| instruction.flow_control());
     flows.find(|flow| matches!(flow, Call | IndirectCall | IndirectBranch | Return)) == Some(Return)
 }

@@ -9,6 +9,8 @@ use crate::platform::Platform;
 
 pub const BEFORE_2025: &str = "before 2025";
 pub const OLD_TRY_PLAYER_MOVE: &str = "CGameMovement::TryPlayerMove (before 2025)";
+/// Several times the size of TryPlayerMove, even unoptimised.
+const MAX_INSTRUCTIONS: usize = 20_000;
 
 /// The key under which gamedata keeps TryPlayerMove's signature for a layout.
 pub fn try_player_move_signature_key(before_2025: bool) -> &'static str {
@@ -53,7 +55,7 @@ pub fn tell(
     };
     let by_return = || {
         let entry = try_player_move.filter(|_| platform == Platform::Windows)?;
-        match code::popped_bytes(library, entry as u64)? {
+        match code::popped_bytes(library, entry as u64, MAX_INSTRUCTIONS)? {
             8 => Some((true, "told by TryPlayerMove's two arguments")),
             12 => Some((false, "told by TryPlayerMove's three arguments")),
             _ => None,

@@ -3,6 +3,7 @@
 use iced_x86::{Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register};
 
 use super::code;
+use super::value::Value;
 use crate::library::Library;
 use crate::platform::Platform;
 
@@ -13,52 +14,8 @@ const REGISTERS: usize = 32;
 const STACK_POINTER: usize = 4;
 /// Keeps the cost of an instruction bounded. StepMove needs about twenty.
 const MAX_STACK_VALUES: usize = 96;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Value {
-    Unknown,
-    Null,
-    /// What the function was called with. 0 is `this`.
-    Argument(u8),
-    /// An offset from the stack pointer as it was at the instruction `frame`. A new frame starts
-    /// wherever the stack moves by an unknown amount.
-    Stack {
-        frame: u32,
-        offset: i32,
-    },
-    /// This many bytes into the table that some object's first word points to.
-    Vtable(i32),
-    /// What a vtable holds at this offset.
-    Virtual(i32),
-}
-
-impl Value {
-    fn plus(self, amount: i32) -> Self {
-        match self {
-            Self::Stack { frame, offset } => Self::Stack {
-                frame,
-                offset: offset.wrapping_add(amount),
-            },
-            Self::Vtable(offset) => Self::Vtable(offset.wrapping_add(amount)),
-            _ if amount == 0 => self,
-            _ => Self::Unknown,
-        }
-    }
-
-    /// How far above `start` this is, if both are in one frame.
-    fn above(self, start: Self) -> Option<i32> {
-        match (self, start) {
-            (
-                Self::Stack { frame, offset },
-                Self::Stack {
-                    frame: other,
-                    offset: from,
-                },
-            ) => (frame == other).then(|| offset.wrapping_sub(from)),
-            _ => None,
-        }
-    }
-}
+/// How far a called function is read.
+pub const CALLEE_INSTRUCTIONS: usize = 128;
 
 #[derive(Clone)]
 pub struct Machine {
@@ -177,13 +134,14 @@ impl Machine {
         if callee == Some(instruction.next_ip()) {
             return self.push(Value::Unknown);
         }
-        if !callee.is_some_and(|callee| code::is_leaf(library, callee)) {
+        if !callee.is_some_and(|callee| code::is_leaf(library, callee, CALLEE_INSTRUCTIONS)) {
             for &register in scratch_registers(self.platform) {
                 self.set(register, Value::Unknown);
             }
         }
         if self.platform == Platform::Windows {
-            match callee.and_then(|callee| code::popped_bytes(library, callee)) {
+            match callee.and_then(|callee| code::popped_bytes(library, callee, CALLEE_INSTRUCTIONS))
+            {
                 Some(bytes) => self.move_stack(bytes.into()),
                 None => self.registers[STACK_POINTER] = Value::Unknown,
             }

@@ -74,16 +74,17 @@ fn by_type_information(library: &Library) -> Option<Class> {
 /// The class name that ends at `end`, and where its decorated form starts.
 fn type_name(library: &Library, end: usize) -> Option<(usize, String)> {
     (SUFFIX.len()..MAX_NAME_LENGTH).find_map(|length| {
-        let prefix = if library.platform().is_windows() {
-            ".?AV".into()
-        } else {
-            length.to_string()
-        };
-        let start = end.checked_sub(prefix.len() + length)?;
-        let name = library
-            .bytes_at(start)?
-            .strip_prefix(prefix.as_bytes())?
-            .get(..length)?;
+        let mut prefixes = match library.platform().is_windows() {
+            // A class or a struct.
+            true => vec![".?AV".into(), ".?AU".into()],
+            false => vec![length.to_string()],
+        }
+        .into_iter();
+        let (start, name) = prefixes.find_map(|prefix| {
+            let start = end.checked_sub(prefix.len() + length)?;
+            let name = library.bytes_at(start)?.strip_prefix(prefix.as_bytes())?;
+            Some((start, name.get(..length)?))
+        })?;
         let is_identifier = name
             .iter()
             .all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');

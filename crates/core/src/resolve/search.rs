@@ -2,12 +2,14 @@
 
 use super::evidence::{Evidence, Place, distinct, only};
 use super::layout::{self, Layout, OLD_TRY_PLAYER_MOVE};
-use super::structure::slot_called_twice;
+use super::structure::{LIBRARY_BUDGET, slot_called_twice};
 use super::vtable::Vtable;
-use super::{Candidate, Error, How, Repair, Resolution, pattern, signature_for};
+use super::{Candidate, Error, How, Resolution, pattern, repair};
 use crate::gamedata::keys::{PROCESS_MOVEMENT, STEP_MOVE, TRY_PLAYER_MOVE};
-use crate::gamedata::{Gamedata, Signature};
+use crate::gamedata::{self, Gamedata, Signature};
 use crate::library::Library;
+
+const AMBIGUOUS: &str = "its signature is ambiguous: it matches more than once";
 
 pub struct Search<'a> {
     gamedata: &'a Gamedata,
@@ -61,14 +63,22 @@ impl<'a> Search<'a> {
             .map(|signature| self.anywhere(signature));
         evidence.signature = self.or_fault(STEP_MOVE, signed);
 
-        let recognise = |place: Place| Some((place, slot_called_twice(self.library, place.rva?)?));
+        let mut budget = LIBRARY_BUDGET;
+        let mut recognise = |place: Place| {
+            Some((
+                place,
+                slot_called_twice(
+                    self.library,
+                    place.rva?,
+                    &self.vtable.functions,
+                    &mut budget,
+                )?,
+            ))
+        };
         let claimed = distinct([evidence.signed(), evidence.slot].into_iter().flatten());
-        let mut shaped: Vec<_> = claimed.into_iter().filter_map(recognise).collect();
+        let mut shaped: Vec<_> = claimed.into_iter().filter_map(&mut recognise).collect();
         if shaped.is_empty() {
-            let places = self
-                .vtable
-                .functions()
-                .map(|rva| self.place(STEP_MOVE, rva));
+            let places = self.functions().map(|rva| self.place(STEP_MOVE, rva));
             shaped.extend(only(places.filter_map(recognise)));
         }
         evidence.structure = shaped.iter().map(|&(place, _)| place).collect();
@@ -76,7 +86,7 @@ impl<'a> Search<'a> {
 
         let places = self.verdict(STEP_MOVE, &evidence)?;
         Ok((
-            self.candidates(STEP_MOVE, STEP_MOVE, &evidence, places),
+            self.candidates(STEP_MOVE, Some(STEP_MOVE), &evidence, places),
             called_twice,
         ))
     }
@@ -118,26 +128,24 @@ impl<'a> Search<'a> {
         );
         let signature_key = layout::try_player_move_signature_key(layout.before_2025);
         Ok((
-            self.candidates(TRY_PLAYER_MOVE, signature_key, &evidence, places),
+            self.candidates(TRY_PLAYER_MOVE, Some(signature_key), &evidence, places),
             layout,
         ))
     }
 
     fn process_movement(&mut self) -> Vec<Candidate> {
         let evidence = self.slot_and_name(PROCESS_MOVEMENT);
-        self.candidates(
-            PROCESS_MOVEMENT,
-            PROCESS_MOVEMENT,
-            &evidence,
-            evidence.verdict(),
-        )
+        self.candidates(PROCESS_MOVEMENT, None, &evidence, evidence.verdict())
     }
 
     fn slot_and_name(&mut self, key: &'static str) -> Evidence {
         let slot = self
             .gamedata
             .offset(key)
-            .map_err(|error| error.to_string())
+            .map_err(|error| match error {
+                gamedata::Error::Value { problem, .. } => format!("its slot in gamedata {problem}"),
+                other => other.to_string(),
+            })
             .and_then(|slot| {
                 let count = self.vtable.entries.len();
                 self.in_slot(slot).ok_or_else(|| {
@@ -151,7 +159,7 @@ impl<'a> Search<'a> {
                 .names_of(rva)
                 .any(|name| name.contains(&mangled))
         };
-        let named = only(self.vtable.functions().filter(has_name)).map(|rva| self.place(key, rva));
+        let named = only(self.functions().filter(has_name)).map(|rva| self.place(key, rva));
         Evidence {
             slot: self.or_fault(key, Some(slot)),
             named,
@@ -161,7 +169,7 @@ impl<'a> Search<'a> {
 
     /// The one virtual function that a signature matches. This reads no other code.
     fn in_vtable(&self, key: &str, signature: &Signature) -> Result<(Place, How), String> {
-        let hits = self.vtable.functions().filter(|&rva| match signature {
+        let hits = self.functions().filter(|&rva| match signature {
             Signature::Symbol(name) => self.vtable.names_of(rva).any(|actual| actual == name),
             Signature::Pattern(bytes) => self
                 .library
@@ -212,6 +220,10 @@ impl<'a> Search<'a> {
         }
     }
 
+    fn functions(&self) -> impl Iterator<Item = usize> {
+        self.vtable.functions.iter().copied()
+    }
+
     fn place(&self, key: &str, rva: usize) -> Place {
         Place {
             rva: Some(rva),
@@ -251,44 +263,22 @@ impl<'a> Search<'a> {
         })
     }
 
+    /// `signature_key` is where gamedata keeps the function's signature, if it may have one.
     fn candidates(
         &self,
         key: &'static str,
-        signature_key: &'static str,
+        signature_key: Option<&'static str>,
         evidence: &Evidence,
         places: Vec<Place>,
     ) -> Vec<Candidate> {
-        // In memory there are no symbols and an entry may be detoured, so a miss proves nothing.
-        let loaded = self.library.is_loaded();
-        let signature_was_tested = key != PROCESS_MOVEMENT
-            && self.gamedata.signature(signature_key).is_some()
-            && (!loaded || evidence.signature.is_some());
-        let candidate = |place: Place| {
-            let wrong_slot = place.slot.is_some() && evidence.slot != Some(place);
-            let wrong_signature = signature_was_tested && evidence.signed() != Some(place);
-            let signature = place
-                .rva
-                .filter(|_| wrong_signature && !loaded)
-                .and_then(|rva| signature_for(self.library, rva));
-            let repair = (wrong_slot || wrong_signature).then(|| Repair {
-                key: if signature.is_some() {
-                    signature_key
-                } else {
-                    key
-                },
-                offset: place.slot.filter(|_| wrong_slot || signature.is_none()),
-                signature,
-            });
-            Candidate {
-                rva: place.rva,
-                slot: place.slot,
-                how: evidence.how(place),
-                recognised: evidence.recognises(place),
-                repair,
-            }
+        let signature_key = signature_key.filter(|key| self.gamedata.signature(key).is_some());
+        let candidate = |place: Place| Candidate {
+            rva: place.rva,
+            slot: place.slot,
+            how: evidence.how(place),
+            recognised: evidence.recognises(place),
+            repair: repair::needed(self.library, key, signature_key, evidence, place),
         };
         places.into_iter().map(candidate).collect()
     }
 }
-
-const AMBIGUOUS: &str = "its signature is ambiguous: it matches more than once";

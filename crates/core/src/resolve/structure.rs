@@ -6,11 +6,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use iced_x86::{Instruction, InstructionInfoFactory, Mnemonic};
 
 use super::code;
-use super::machine::{Machine, Value};
+use super::machine::{CALLEE_INSTRUCTIONS, Machine};
+use super::value::Value;
 use crate::library::Library;
 
-/// Gives up on a function after this many instructions, repeats included.
-const MAX_STEPS: usize = 30_000;
+/// The instructions to follow, repeats included, before giving up on a function or on a library.
+const FUNCTION_BUDGET: usize = 100_000;
+pub const LIBRARY_BUDGET: usize = 2_000_000;
 
 const THIS: Value = Value::Argument(0);
 const TRACE: Value = Value::Argument(2);
@@ -72,11 +74,18 @@ impl Blocks {
 }
 
 /// If the function at `entry` is shaped like StepMove, the slot that it calls twice.
-pub fn slot_called_twice(library: &Library, entry: usize) -> Option<usize> {
+///
+/// `starts` are known functions, in order. A path that runs into one made a call that never returns.
+pub fn slot_called_twice(
+    library: &Library,
+    entry: usize,
+    starts: &[usize],
+    budget: &mut usize,
+) -> Option<usize> {
     let width = library.platform().pointer_size();
     let mut info = InstructionInfoFactory::new();
     let mut blocks = Blocks::default();
-    let mut steps_left = MAX_STEPS;
+    let reserve = budget.saturating_sub(FUNCTION_BUDGET);
     blocks.reach(
         entry as u64,
         &Machine::at_entry(library.platform()),
@@ -85,7 +94,12 @@ pub fn slot_called_twice(library: &Library, entry: usize) -> Option<usize> {
     while let Some(start) = blocks.pending.pop_first() {
         let (mut machine, mut progress) = blocks.states[&start].clone();
         for instruction in code::decoder(library, start).into_iter().flatten() {
-            steps_left = steps_left.checked_sub(1)?;
+            let cost = if instruction.is_call_near() {
+                CALLEE_INSTRUCTIONS
+            } else {
+                1
+            };
+            *budget = budget.checked_sub(cost).filter(|&left| left >= reserve)?;
             progress = progress.after(&instruction, &machine);
             if let Progress::Dropped(offset) = progress {
                 let offset = usize::try_from(offset).ok()?;
@@ -95,7 +109,10 @@ pub fn slot_called_twice(library: &Library, entry: usize) -> Option<usize> {
             if let Some(target) = code::jump_target(&instruction) {
                 blocks.reach(target, &machine, progress);
             }
-            if !code::falls_through(&instruction) {
+            let at_next_function = starts
+                .binary_search(&(instruction.next_ip() as usize))
+                .is_ok();
+            if at_next_function || !code::falls_through(&instruction) {
                 break;
             }
             if blocks.states.contains_key(&instruction.next_ip()) {

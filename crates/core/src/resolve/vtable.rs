@@ -1,5 +1,7 @@
 //! The movement class's virtual functions.
 
+use std::collections::BTreeSet;
+
 use crate::library::{Library, Symbol, Word};
 
 /// The movement classes have fewer than a hundred.
@@ -8,6 +10,8 @@ const MAX_SLOTS: usize = 512;
 pub struct Vtable<'a> {
     /// Each slot's function, or None where that lies outside the library.
     pub entries: Vec<Option<usize>>,
+    /// Each function in the table once, in order of address.
+    pub functions: Vec<usize>,
     /// The symbols of those functions.
     pub symbols: Vec<Symbol<'a>>,
 }
@@ -24,8 +28,7 @@ impl<'a> Vtable<'a> {
             })
             .collect();
 
-        let mut functions: Vec<_> = entries.iter().flatten().copied().collect();
-        functions.sort_unstable();
+        let functions = sorted(&entries);
         let mut symbols = Vec::new();
         for symbol in library.symbols() {
             if symbol.is_function {
@@ -44,13 +47,11 @@ impl<'a> Vtable<'a> {
         while entries.last() == Some(&None) {
             entries.pop();
         }
-        Self { entries, symbols }
-    }
-
-    /// Each function in the table, once.
-    pub fn functions(&self) -> impl Iterator<Item = usize> {
-        let entries = self.entries.iter().enumerate();
-        entries.filter_map(|(slot, entry)| entry.filter(|_| !self.entries[..slot].contains(entry)))
+        Self {
+            functions: sorted(&entries),
+            entries,
+            symbols,
+        }
     }
 
     /// The slot that holds `function`. A linker may fold equal functions, so `preferred` goes first.
@@ -66,6 +67,11 @@ impl<'a> Vtable<'a> {
             .filter(move |symbol| symbol.rva == function);
         symbols.filter_map(Symbol::name)
     }
+}
+
+fn sorted(entries: &[Option<usize>]) -> Vec<usize> {
+    let functions: BTreeSet<_> = entries.iter().flatten().copied().collect();
+    functions.into_iter().collect()
 }
 
 /// In memory, nothing marks the constants in an executable segment. Those that follow a vtable are

@@ -1,0 +1,65 @@
+//! Gamedata that is right for a library.
+
+use super::evidence::{Evidence, Place};
+use super::pattern;
+use crate::gamedata::Signature;
+use crate::library::Library;
+
+/// What to put in `gamedata/custom/`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Repair {
+    pub key: &'static str,
+    pub offset: Option<usize>,
+    pub signature: Option<Signature>,
+}
+
+/// What gamedata has wrong if the function is at `place`. `signature_key` is None if gamedata has
+/// no signature for it.
+pub fn needed(
+    library: &Library,
+    key: &'static str,
+    signature_key: Option<&'static str>,
+    evidence: &Evidence,
+    place: Place,
+) -> Option<Repair> {
+    let wrong_slot = place.slot.is_some() && evidence.slot != Some(place);
+    // In memory there are no symbols and an entry may be detoured, so a miss proves nothing, and
+    // the bytes there make no signature.
+    let from_file = !library.is_loaded();
+    let wrong_signature = signature_key.filter(|_| {
+        evidence
+            .signed()
+            .map_or(from_file, |signed| signed != place)
+    });
+    let new_signature = wrong_signature
+        .zip(place.rva)
+        .filter(|_| from_file)
+        .and_then(|(key, rva)| Some((key, signature_for(library, rva)?)));
+    match new_signature {
+        Some((key, signature)) => Some(Repair {
+            key,
+            offset: place.slot.filter(|_| wrong_slot),
+            signature: Some(signature),
+        }),
+        None => (wrong_slot || wrong_signature.is_some()).then_some(Repair {
+            key,
+            offset: place.slot,
+            signature: None,
+        }),
+    }
+}
+
+/// A signature that finds the function at `rva` in this file and nothing else: its symbol, or else
+/// the shortest such pattern.
+pub fn signature_for(library: &Library, rva: usize) -> Option<Signature> {
+    let name = library.function_at(rva).and_then(|symbol| symbol.name());
+    let usable = |name: &&str| {
+        name.bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"_.$".contains(&byte))
+            && library.symbol(name).is_some_and(|first| first.rva == rva)
+    };
+    match name.filter(|name| !name.is_empty()).filter(usable) {
+        Some(name) => Some(Signature::Symbol(name.into())),
+        None => pattern::shortest_unique(library, rva).map(Signature::Pattern),
+    }
+}

@@ -1,0 +1,211 @@
+use super::*;
+
+#[test]
+fn right_gamedata_gives_one_candidate_each_and_no_repair() {
+    let found = resolve_with(&build(Platform::Linux64, ""), &[], &[]);
+    let all = [
+        &found.process_movement,
+        &found.try_player_move,
+        &found.step_move,
+    ];
+    assert_eq!(
+        all.map(|candidates| slots_of(candidates)),
+        [[2], [33], [54]]
+    );
+    assert_eq!(
+        all.map(|candidates| candidates[0].how),
+        [How::Slot, How::Symbol, How::Symbol]
+    );
+    assert!(all.iter().all(|candidates| candidates[0].repair.is_none()));
+    assert_eq!(found.notes, [""; 0]);
+}
+
+#[test]
+fn the_best_candidates_repairs_make_any_fault_fit() {
+    for (platform, flags) in Platform::ALL
+        .map(|platform| (platform, "-s"))
+        .into_iter()
+        .chain([(Platform::Linux, "-DOLD")])
+    {
+        let file = build(platform, flags);
+        let library = Library::parse(&file).unwrap();
+        let [_, try_player_move, step_move] = slots(platform);
+        let missing = Signature::Symbol("gone".into());
+        let ambiguous = Signature::Pattern(vec![None]);
+        let stranger = pattern_at(&library, entry(&library, step_move - 4));
+        for signature in [&missing, &ambiguous, &stranger] {
+            for error in [-4, -3, -2, -1, 1, 2, 3, 4, 1000] {
+                let offsets = [(STEP_MOVE, step_move), (TRY_PLAYER_MOVE, try_player_move)];
+                let offsets = offsets.map(|(key, slot)| (key, slot.wrapping_add_signed(error)));
+                let signatures = [STEP_MOVE, TRY_PLAYER_MOVE, layout::OLD_TRY_PLAYER_MOVE]
+                    .map(|key| (key, signature));
+                let mut gamedata = gamedata(platform, &offsets, &signatures);
+                let found = resolve_file(&file, &mut gamedata.clone()).unwrap();
+                for candidates in [&found.step_move, &found.try_player_move] {
+                    assert!(candidates.len() <= 3);
+                    let Repair {
+                        key,
+                        offset,
+                        signature,
+                    } = candidates[0].repair.clone().unwrap();
+                    let custom = snippet(
+                        "cstrike",
+                        platform,
+                        &[(key, offset.unwrap())],
+                        &[(key, &signature.unwrap())],
+                    );
+                    gamedata.apply_custom(custom.as_bytes()).unwrap();
+                }
+                let mended = resolve_file(&file, &mut gamedata).unwrap();
+                assert_eq!(slots_of(&mended.step_move), [step_move]);
+                assert_eq!(slots_of(&mended.try_player_move), [try_player_move]);
+                assert_eq!(
+                    [
+                        &mended.step_move[0].repair,
+                        &mended.try_player_move[0].repair
+                    ],
+                    [&None; 2]
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn an_overruled_slot_still_yields_a_repair() {
+    let found = resolve_with(&build(Platform::Linux, "-DSHIFT"), &[], &[]);
+    assert_eq!(slots_of(&found.step_move), [55]);
+    assert_eq!(
+        found.step_move[0].repair,
+        Some(Repair {
+            key: STEP_MOVE,
+            offset: Some(55),
+            signature: None
+        })
+    );
+}
+
+#[test]
+fn structure_alone_does_not_displace_gamedata() {
+    let found = resolve_with(&build(Platform::Windows64, "-DSHIFT"), &[], &[]);
+    assert_eq!(slots_of(&found.step_move), [54, 53]);
+    assert_eq!(slots_of(&found.try_player_move), [33, 32]);
+    assert_eq!(found.step_move[1].repair, None);
+}
+
+#[test]
+fn an_unrecognised_function_is_taken_on_gamedatas_word() {
+    let found = resolve_with(&build(Platform::Windows64, "-DODD"), &[], &[]);
+    assert_eq!(slots_of(&found.step_move), [53]);
+    assert!(!found.step_move[0].recognised);
+}
+
+#[test]
+fn ambiguous_structure_is_no_answer() {
+    let file = build(Platform::Windows64, "-DTWIN");
+    assert_eq!(
+        slots_of(&resolve_with(&file, &[(STEP_MOVE, 7)], &[]).step_move),
+        [7]
+    );
+    let error = resolve_file(
+        &file,
+        &mut gamedata(Platform::Windows64, &[(STEP_MOVE, 59)], &[]),
+    )
+    .unwrap_err()
+    .to_string();
+    for part in [
+        STEP_MOVE,
+        "windows64",
+        "past the vtable's 59 entries",
+        "gamedata/custom/",
+    ] {
+        assert!(error.contains(part), "{error}");
+    }
+}
+
+#[test]
+fn a_pattern_counts_only_at_a_functions_start_and_only_once() {
+    let mut file = build(Platform::Windows64, "");
+    let library = Library::parse(&file).unwrap();
+    let start = entry(&library, 53);
+    let [whole, middle] = [start, start + 40].map(|rva| pattern_at(&library, rva));
+    let outcome = |file: &[u8], signature| {
+        let found = resolve_with(file, &[], &[(STEP_MOVE, signature)]);
+        assert_eq!(slots_of(&found.step_move), [53]);
+        (found.step_move[0].how, found.notes.concat())
+    };
+    assert_eq!(outcome(&file, &whole), (How::Signature, String::new()));
+    assert_eq!(outcome(&file, &middle).0, How::Slot);
+
+    // A second copy, which no vtable leads to.
+    let in_file = |rva| library.code_at(rva).unwrap().as_ptr().addr() - file.as_ptr().addr();
+    let (from, to) = (in_file(start), in_file(entry(&library, 49) + 1));
+    file.copy_within(from..from + 64, to);
+    let (how, notes) = outcome(&file, &whole);
+    assert!(how == How::Slot && notes.contains("ambiguous"), "{notes}");
+}
+
+#[test]
+fn a_symbol_finds_a_step_move_that_is_not_virtual() {
+    let found = resolve_with(&build(Platform::Linux, "-DNOT_VIRTUAL"), &[], &[]);
+    assert!(matches!(
+        found.step_move[..],
+        [Candidate {
+            slot: None,
+            rva: Some(_),
+            repair: None,
+            ..
+        }]
+    ));
+}
+
+#[test]
+fn process_movement_gains_the_slot_with_its_name() {
+    let found = resolve_with(&build(Platform::Linux, ""), &[(PROCESS_MOVEMENT, 4)], &[]);
+    assert_eq!(slots_of(&found.process_movement), [2, 4]);
+    let found = resolve_with(
+        &build(Platform::Windows, ""),
+        &[(PROCESS_MOVEMENT, 400)],
+        &[],
+    );
+    assert_eq!(found.process_movement, []);
+}
+
+#[test]
+fn patterns_are_the_shortest_unique_ones_and_survive_relocation() {
+    for (platform, flags) in [
+        (Platform::Windows, ""),
+        (Platform::Linux, "-fno-pic"),
+        (Platform::Linux64, ""),
+    ] {
+        let file = build(platform, flags);
+        let library = Library::parse(&file).unwrap();
+        let image = loaded::Image::load(&library);
+        for slot in 2..55 {
+            let rva = entry(&library, slot);
+            let bytes = pattern::shortest_unique(&library, rva).unwrap();
+            assert_eq!(
+                Vec::from_iter(pattern::find(&image.library(), &bytes)),
+                [rva]
+            );
+            assert!(pattern::find(&library, &bytes[..bytes.len() - 1]).count() > 1);
+            assert!(!bytes.contains(&Some(0x2A)));
+        }
+    }
+}
+
+#[test]
+fn patterns_do_not_depend_on_where_functions_and_globals_lie() {
+    for platform in Platform::ALL {
+        let [file, moved] = ["-O0", "-O0 -DSHIFT"].map(|flags| build(platform, flags));
+        let [library, moved] = [&file, &moved].map(|file| Library::parse(file).unwrap());
+        // A filler, whose first distinctive byte comes after a global's address.
+        let bytes = pattern::shortest_unique(&library, entry(&library, 8)).unwrap();
+        assert!(bytes.contains(&None), "{platform:?}");
+        assert_eq!(
+            Vec::from_iter(pattern::find(&moved, &bytes)),
+            [entry(&moved, 8)],
+            "{platform:?}"
+        );
+    }
+}
