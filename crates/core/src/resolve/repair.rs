@@ -31,9 +31,11 @@ pub fn needed(
             .signed()
             .map_or(from_file, |signed| signed != place)
     });
+    // Making a pattern reads all the code, which only the likeliest place is worth.
+    let worth_a_search = from_file && evidence.verdict().first() == Some(&place);
     let new_signature = wrong_signature
         .zip(place.rva)
-        .filter(|_| from_file)
+        .filter(|_| worth_a_search)
         .and_then(|(key, rva)| Some((key, signature_for(library, rva)?)));
     match new_signature {
         Some((key, signature)) => Some(Repair {
