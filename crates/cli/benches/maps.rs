@@ -64,8 +64,11 @@ fn time(case: &str, path: &Path, maps: usize) {
 }
 
 fn main() {
+    // `cargo bench` adds this argument. `cargo test --all-targets` does not, and would take minutes.
+    if !std::env::args_os().any(|arg| arg == "--bench") {
+        return;
+    }
     let scratch = tempfile::tempdir().unwrap();
-    // Cargo adds `--bench` to the arguments.
     let kept = std::env::args_os().skip(1).find(|arg| arg != "--bench");
     let folder = kept.map_or(scratch.path().to_owned(), PathBuf::from);
     let small = booster_map(20, 30.0, push(1000.0, 0.0)).bytes();

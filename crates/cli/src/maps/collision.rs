@@ -20,11 +20,20 @@ pub struct Aabb {
 
 impl Aabb {
     pub fn around(points: impl IntoIterator<Item = DVec3>) -> Self {
-        let (mut min, mut max) = (DVec3::INFINITY, DVec3::NEG_INFINITY);
-        for point in points {
-            (min, max) = (min.min(point), max.max(point));
-        }
-        Self { min, max }
+        let empty = Self {
+            min: DVec3::INFINITY,
+            max: DVec3::NEG_INFINITY,
+        };
+        empty.including(points)
+    }
+
+    pub fn including(self, points: impl IntoIterator<Item = DVec3>) -> Self {
+        points
+            .into_iter()
+            .fold(self, |Self { min, max }, point| Self {
+                min: min.min(point),
+                max: max.max(point),
+            })
     }
 
     pub fn grown(self, margin: DVec3) -> Self {
@@ -92,8 +101,14 @@ pub struct Solid {
 #[derive(Clone, Copy)]
 pub enum Trace {
     Clear,
-    Hit { fraction: f64, side: Side },
-    Stuck,
+    Hit {
+        fraction: f64,
+        side: Side,
+    },
+    /// Inside a solid from the start, and at least until this fraction of the path.
+    Stuck {
+        until: f64,
+    },
 }
 
 impl Trace {
@@ -101,7 +116,7 @@ impl Trace {
         match self {
             Self::Clear => 1.0,
             Self::Hit { fraction, .. } => *fraction,
-            Self::Stuck => -1.0,
+            Self::Stuck { .. } => -1.0,
         }
     }
 }
@@ -110,55 +125,75 @@ fn normal_of([a, b, c]: &[DVec3; 3]) -> DVec3 {
     (c - a).cross(b - a).normalize_or_zero()
 }
 
-/// The planes that can separate a box from a triangle, its face first.
-fn sides_of(corners: &[DVec3; 3]) -> impl Iterator<Item = Side> {
-    let edges = (0..3).map(|i| corners[(i + 1) % 3] - corners[i]);
-    let bevels = edges.flat_map(|edge| DVec3::AXES.map(|axis| edge.cross(axis)));
-    let bevels = DVec3::AXES
-        .into_iter()
-        .chain(bevels.filter_map(DVec3::try_normalize));
-    let face = normal_of(corners).try_normalize();
-    let axes = face.map(|normal| (normal, false)).into_iter();
-    axes.chain(bevels.map(|normal| (normal, true)))
-        .flat_map(|(axis, bevel)| {
-            [axis, -axis].map(|normal| {
-                let [a, b, c] = corners.map(|corner| corner.dot(normal));
-                Side {
-                    normal,
-                    distance: a.max(b).max(c),
-                    bevel,
-                }
-            })
-        })
+/// A hull's path, cut down side by side to the part that lies within one convex solid.
+struct Sweep<'a> {
+    centre: DVec3,
+    path: DVec3,
+    enter: f64,
+    leave: f64,
+    entered: Option<Side>,
+    budget: &'a Budget,
 }
 
-fn sweep(sides: impl Iterator<Item = Side>, centre: DVec3, path: DVec3, budget: &Budget) -> Trace {
-    // Rounding must not let a bevel win over the face that it lies in.
-    const TIE: f64 = 1e-9;
-    let (mut enter, mut leave, mut entered) = (f64::NEG_INFINITY, 1.0_f64, None);
-    for side in sides {
-        budget.spend(1);
-        let before = side.normal.dot(centre) - side.distance - side.normal.abs().dot(HALF_HULL);
-        let after = before + side.normal.dot(path);
-        if before > 0.0 {
-            if after > 0.0 {
-                return Trace::Clear;
+impl Sweep<'_> {
+    /// `None` once nothing of the path is left.
+    #[inline(always)]
+    fn cut(&mut self, side: Side) -> Option<()> {
+        // Rounding must not let a bevel win over the face that it lies in.
+        const TIE: f64 = 1e-9;
+        self.budget.spend(1);
+        let reach = side.distance + side.normal.abs().dot(HALF_HULL);
+        let before = side.normal.dot(self.centre) - reach;
+        let after = before + side.normal.dot(self.path);
+        match (before > 0.0, after > 0.0) {
+            (true, true) => return None,
+            (true, false) => {
+                let fraction = (before - GAP) / (before - after);
+                if fraction > self.enter + TIE {
+                    (self.enter, self.entered) = (fraction, Some(side));
+                }
             }
-            let fraction = (before - GAP) / (before - after);
-            if fraction > enter + TIE {
-                (enter, entered) = (fraction, Some(side));
-            }
-        } else if after > 0.0 {
-            leave = leave.min((before + GAP) / (before - after));
+            (false, true) => self.leave = self.leave.min((before + GAP) / (before - after)),
+            (false, false) => {}
         }
+        (self.enter < self.leave).then_some(())
     }
-    match entered {
-        None => Trace::Stuck,
-        Some(side) if enter < leave => Trace::Hit {
-            fraction: enter.max(0.0),
-            side,
-        },
-        Some(_) => Trace::Clear,
+
+    /// Cuts by the two planes at right angles to `axis` that enclose a triangle.
+    #[inline(always)]
+    fn cut_across(&mut self, axis: DVec3, [a, b, c]: &[DVec3; 3], bevel: bool) -> Option<()> {
+        let Some(normal) = axis.try_normalize() else {
+            return Some(());
+        };
+        let extent = DVec3::new(a.dot(normal), b.dot(normal), c.dot(normal));
+        self.cut(Side {
+            normal,
+            distance: extent.max_element(),
+            bevel,
+        })?;
+        self.cut(Side {
+            normal: -normal,
+            distance: -extent.min_element(),
+            bevel,
+        })
+    }
+
+    /// Tries each direction that can separate a box from a triangle, its face first.
+    fn cut_triangle(&mut self, corners: &[DVec3; 3]) -> Option<()> {
+        let normal = normal_of(corners);
+        // A displacement does not stop what comes from behind.
+        if normal.dot(self.path) > GAP {
+            return None;
+        }
+        self.cut_across(normal, corners, false)?;
+        let [a, b, c] = *corners;
+        for axis in DVec3::AXES {
+            self.cut_across(axis, corners, true)?;
+            for edge in [b - a, c - b, a - c] {
+                self.cut_across(edge.cross(axis), corners, true)?;
+            }
+        }
+        Some(())
     }
 }
 
@@ -170,14 +205,27 @@ impl Solid {
         }
     }
 
-    fn trace(&self, origin: DVec3, path: DVec3, budget: &Budget) -> Trace {
-        let centre = origin + ORIGIN_TO_CENTRE;
+    /// `None` unless the hull is stopped before the fraction `within` of its path.
+    fn trace(&self, origin: DVec3, path: DVec3, within: f64, budget: &Budget) -> Option<Trace> {
+        let mut sweep = Sweep {
+            centre: origin + ORIGIN_TO_CENTRE,
+            path,
+            enter: f64::NEG_INFINITY,
+            leave: within,
+            entered: None,
+            budget,
+        };
         match &self.shape {
-            Shape::Brush(sides) => sweep(sides.iter().copied(), centre, path, budget),
-            // A displacement does not stop what comes from behind.
-            Shape::Triangle(corners) if normal_of(corners).dot(path) > GAP => Trace::Clear,
-            Shape::Triangle(corners) => sweep(sides_of(corners), centre, path, budget),
+            Shape::Brush(sides) => sides.iter().try_for_each(|&side| sweep.cut(side))?,
+            Shape::Triangle(corners) => sweep.cut_triangle(corners)?,
         }
+        let fraction = sweep.enter.max(0.0);
+        Some(sweep.entered.map_or(
+            Trace::Stuck {
+                until: sweep.leave.max(0.0),
+            },
+            |side| Trace::Hit { fraction, side },
+        ))
     }
 }
 
@@ -217,7 +265,7 @@ impl<'a> Solids<'a> {
     }
 
     pub fn touch(&self, origin: DVec3) -> bool {
-        matches!(self.trace(origin, DVec3::ZERO), Trace::Stuck)
+        matches!(self.trace(origin, DVec3::ZERO), Trace::Stuck { .. })
     }
 
     /// The first thing that a player meets on moving from `origin` by `path`.
@@ -226,9 +274,11 @@ impl<'a> Solids<'a> {
         self.visit(
             &Aabb::around([origin, origin + path]).hulls(),
             &mut |solid| {
-                let trace = solid.trace(origin, path, self.budget);
-                if trace.fraction() < first.fraction() {
-                    first = trace;
+                if !matches!(first, Trace::Stuck { .. }) {
+                    let trace = solid.trace(origin, path, first.fraction(), self.budget);
+                    first = trace
+                        .filter(|it| it.fraction() < first.fraction())
+                        .unwrap_or(first);
                 }
             },
         );

@@ -8,13 +8,15 @@ use super::collision::{Aabb, HALF_HULL, Side, Solid, Solids, Trace};
 use super::physics::{is_walkable, slides};
 use super::world::World;
 
-/// Half a hull, so that nothing fits between two lanes or two strides.
+/// Short enough to follow the steepest walkable slope by stairs.
 const STRIDE: f64 = 16.0;
+/// Close enough for a lane to run through any gap of a hull and a half.
+const LANE_SPACING: f64 = HALF_HULL.x;
+/// No floor or trigger is so thin that a hull touches it over less than this.
+const START_SPACING: f64 = 2.0 * HALF_HULL.x;
 /// Lanes, and starts within a lane, spread out in a trigger too large for this many.
 const MAX_SAMPLES: f64 = 256.0;
 const STEP_HEIGHT: f64 = 18.0;
-/// A floor is found if a standing player has this much room to spare on it.
-const HEADROOM: f64 = 4.0;
 /// sv_friction. Losing this share of one's speed per second is losing this much per unit travelled.
 const FRICTION: f64 = 4.0;
 /// How far past the trigger a slope still counts.
@@ -69,9 +71,9 @@ pub fn find(
     budget: &Budget,
 ) -> Result<Contacts> {
     let inside = bounds.touching_origins();
-    let (along, along_gap) = samples(inside, push.heading);
+    let (along, along_gap) = samples(inside, push.heading, START_SPACING);
     let sideways = DVec3::Z.cross(push.heading);
-    let (across, across_gap) = samples(inside, sideways);
+    let (across, across_gap) = samples(inside, sideways, LANE_SPACING);
 
     let range = push.reach() + 2.0 * STRIDE;
     let beyond = inside.shifted(push.heading * range);
@@ -80,7 +82,7 @@ pub fn find(
     let space = Aabb::around([inside.min, inside.max, beyond.min, beyond.max]).grown(rise);
     let mut nearby = world.solids_in(&space.hulls(), budget)?;
     let steep_enough = |normal| slides(push.velocity_after(0.0), normal);
-    let (mut first, mut origins) = (Vec::new(), Vec::new());
+    let (mut first, mut origins) = (Vec::new(), Aabb::around([]));
     if nearby.iter().any(|solid| solid.has_side(steep_enough)) {
         let course = Course {
             push,
@@ -98,20 +100,20 @@ pub fn find(
                 }
             }
             first.extend(contacts.first());
-            origins.extend(contacts.iter().map(|contact| contact.origin));
+            origins = origins.including(contacts.iter().map(|contact| contact.origin));
         }
     }
     Ok(Contacts {
         first,
-        origins: Aabb::around(origins).grown(DVec3::splat(along_gap.max(across_gap))),
+        origins: origins.grown(DVec3::splat(along_gap.max(across_gap))),
     })
 }
 
 /// Evenly spread distances along `axis` that span `space`, and the gap between them.
-fn samples(space: Aabb, axis: DVec3) -> (Vec<f64>, f64) {
+fn samples(space: Aabb, axis: DVec3, spacing: f64) -> (Vec<f64>, f64) {
     let size = (space.max - space.min).dot(axis.abs());
     let low = (space.min.midpoint(space.max)).dot(axis) - size / 2.0;
-    let count = (size / STRIDE).ceil().clamp(1.0, MAX_SAMPLES);
+    let count = (size / spacing).ceil().clamp(1.0, MAX_SAMPLES);
     let gap = size / count;
     (
         (0..count as u32)
@@ -144,7 +146,7 @@ impl Course<'_> {
             let path = DVec3::Z * (self.inside.min.z - from.z);
             match self.world.trace(from, path) {
                 Trace::Clear => break,
-                Trace::Stuck => from.z -= HEADROOM,
+                Trace::Stuck { until } => from.z += path.z * until - 1.0,
                 Trace::Hit { fraction, side } => {
                     from += path * fraction;
                     if is_walkable(side.normal) && self.trigger.touch(from) {
@@ -159,11 +161,12 @@ impl Course<'_> {
 
     /// Ends at a slide, a wall, a drop, the end of the push, or where the next start takes over.
     fn run(&self, start: DVec3) -> Result<Option<Contact>> {
+        const ROUNDING: f64 = 1e-6;
         let stride = self.push.heading * STRIDE;
         let mut origin = start;
         let mut coasted = self.push.once.then_some(0.0);
         while coasted.map_or(
-            origin.truncate().distance(start.truncate()) < self.next_start,
+            origin.truncate().distance(start.truncate()) + ROUNDING < self.next_start,
             |far| far < self.push.reach(),
         ) {
             self.budget.check()?;
@@ -196,7 +199,7 @@ impl Course<'_> {
         match coasted {
             Some(coasted) => Some(coasted + length),
             None => match self.trigger.trace(to, from - to) {
-                Trace::Stuck => None,
+                Trace::Stuck { .. } => None,
                 back => Some(back.fraction() * length),
             },
         }

@@ -1,11 +1,11 @@
 //! Which slopes are found, and the figures for them.
 
-use glam::{DVec3, dvec3};
+use glam::dvec3;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use crate::generator::{Brush, DISP_INFO, Map, booster_map, floor, push};
-use crate::{assert_near, flagged_map, only_booster, report, seeded};
+use crate::{assert_near, flagged_map, only_booster, report, seeded, vector};
 
 /// Pushes along X at 1000, and ends at x = -16, so the push ends with the origin at x = 0.
 fn with_trigger(map: Map) -> Map {
@@ -15,10 +15,6 @@ fn with_trigger(map: Map) -> Map {
 
 fn launch_on(world: &[Brush]) -> Value {
     only_booster(&with_trigger(Map::new(20, world)))["launch"].clone()
-}
-
-fn vector(value: &Value) -> DVec3 {
-    DVec3::from_array(serde_json::from_value(value.clone()).unwrap())
 }
 
 #[test]
@@ -36,7 +32,7 @@ fn a_slope_under_the_trigger_is_flagged_with_its_figures() {
     assert_near(&launch["speed_without_fix"], 1353.16, 0.01);
     assert_near(&launch["make_up_push_speed"], 1312.5, 0.01);
     assert_near(&launch["position"][0], -16.0, 0.1);
-    assert_eq!(launch["setpos"], "setpos -24 8 1.03; setang 0 0 0");
+    assert_eq!(launch["setpos"], "setpos -32 8 1.03; setang 0 0 0");
 }
 
 #[test]

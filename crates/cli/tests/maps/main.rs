@@ -4,6 +4,8 @@ mod damage;
 mod formats;
 mod generator;
 mod geometry;
+#[cfg(target_os = "linux")]
+mod mock;
 mod output;
 mod triggers;
 
@@ -11,6 +13,7 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
 
+use glam::DVec3;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 use tempfile::TempDir;
@@ -87,4 +90,15 @@ fn assert_near(actual: &Value, expected: f64, tolerance: f64) {
         .as_f64()
         .is_some_and(|actual| (actual - expected).abs() <= tolerance);
     assert!(near, "{actual} is not within {tolerance} of {expected}");
+}
+
+fn vector(value: &Value) -> DVec3 {
+    DVec3::from_array(serde_json::from_value(value.clone()).unwrap())
+}
+
+/// A rules file with the table's rules pasted after the default one.
+fn pasted_rules(table: &str) -> String {
+    let (_, rest) = table.split_once(".cfg:\n").unwrap();
+    let (rules, _) = rest.rsplit_once("Maps read").unwrap();
+    format!("NoJumpBoostFix {{ Maps {{ \"surf_lt_omnific*\" \"off\"\n{rules} }} }}")
 }

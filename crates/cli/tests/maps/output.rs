@@ -3,7 +3,7 @@
 use nojump_core::map_rules::MapRules;
 
 use crate::generator::{Brush, booster_map, bzip2, push};
-use crate::{command, flagged_map, folder_of, only_booster, run};
+use crate::{command, flagged_map, folder_of, only_booster, pasted_rules, run};
 
 fn table_of(files: &[(&str, &[u8])]) -> String {
     let output = run(folder_of(files), &["."]);
@@ -14,12 +14,8 @@ fn table_of(files: &[(&str, &[u8])]) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-/// The printed rules, pasted after the default one.
 fn rules_in(table: &str) -> MapRules {
-    let (_, rest) = table.split_once(".cfg:\n").unwrap();
-    let (rules, _) = rest.rsplit_once("Maps read").unwrap();
-    let file = format!("NoJumpBoostFix {{ Maps {{ \"surf_lt_omnific*\" \"off\"\n{rules} }} }}");
-    MapRules::parse(file.as_bytes()).unwrap()
+    MapRules::parse(pasted_rules(table).as_bytes()).unwrap()
 }
 
 #[test]

@@ -71,8 +71,8 @@ fn only_the_level_part_of_a_push_counts_on_the_ground() {
 #[test]
 fn friction_works_on_a_single_impulse_from_the_first_touch() {
     let launch = &booster_with(r#""spawnflags" "129""#)["launch"];
-    // The player is first tried 8 units into the 128 between the trigger's edge and the slope.
-    assert_near(&launch["speed_at_slope"], 1250.0 - 4.0 * 120.0, 0.5);
+    // The player is first tried 16 units into the 128 between the trigger's edge and the slope.
+    assert_near(&launch["speed_at_slope"], 1250.0 - 4.0 * 112.0, 0.5);
 }
 
 #[test]
