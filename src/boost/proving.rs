@@ -37,7 +37,6 @@ pub struct Prover {
     trials: Vec<&'static Stub<Watch>>,
     call: Option<Observed>,
     blocks: [Views; MOST_BLOCKS],
-    addresses: [usize; MOST_BLOCKS],
 }
 
 /// What may be a call of StepMove, while it runs.
@@ -63,7 +62,6 @@ impl Prover {
             trials: Vec::new(),
             call: None,
             blocks: [Views::EMPTY; MOST_BLOCKS],
-            addresses: [0; MOST_BLOCKS],
         }
     }
 
@@ -100,10 +98,9 @@ impl Prover {
             let Some(address) = watch.game.member(pointer).filter(|_| found < MOST_BLOCKS) else {
                 continue;
             };
-            if !self.addresses[..found].contains(&address)
-                && watch.game.snapshot(address, &mut self.blocks[found].start)
-            {
-                (self.blocks[found].pointer, self.addresses[found]) = (pointer, address);
+            let views = &mut self.blocks[found];
+            if watch.game.snapshot(address, &mut views.start) {
+                (views.pointer, views.address) = (pointer, address);
                 found += 1;
             } else if pointer == expected {
                 watch.game.note_stranger(address);
@@ -118,8 +115,8 @@ impl Prover {
         call: Observed,
         moment: impl Fn(&mut Views) -> &mut Snapshot,
     ) {
-        for (views, &address) in self.blocks.iter_mut().zip(&self.addresses[..call.blocks]) {
-            watch.game.snapshot(address, moment(views));
+        for views in &mut self.blocks[..call.blocks] {
+            watch.game.snapshot(views.address, moment(views));
         }
     }
 
@@ -137,10 +134,7 @@ impl Prover {
         let Some(at) = self.proof.motion.proven() else {
             return;
         };
-        let Some(block) = blocks
-            .iter()
-            .position(|views| views.pointer == at.move_data)
-        else {
+        let Some(views) = blocks.iter().find(|views| views.pointer == at.move_data) else {
             return;
         };
         self.right_hooks = Some(right);
@@ -150,7 +144,7 @@ impl Prover {
             return;
         }
 
-        let (views, move_data) = (&blocks[block], self.addresses[block]);
+        let move_data = views.address;
         let [start, down, up] = [&views.start, &views.down, &views.up]
             .map(|view| motion_at(view, at.origin, at.velocity));
         let step_height = self.proof.step_height.proven();

@@ -10,7 +10,7 @@ use std::ptr::NonNull;
 
 use nojump_core::gamedata::Gamedata;
 
-use super::module::Module;
+use super::module;
 use crate::Result;
 use crate::abi::{Object, read_text};
 
@@ -50,7 +50,7 @@ pub struct Console<'a> {
 impl<'a> Console<'a> {
     pub fn find(gamedata: &'a Gamedata) -> Result<Self> {
         let (libraries, version) = (gamedata.key("vstdlib")?, gamedata.key("ICvar")?);
-        let icvar = Module::find_interface(&Vec::from_iter(libraries.split_whitespace()), version)
+        let icvar = module::find_interface(&Vec::from_iter(libraries.split_whitespace()), version)
             .ok_or_else(|| {
                 format!(
                     "No {version} in {libraries}. Correct \"ICvar\" or \"vstdlib\" in the gamedata."

@@ -10,7 +10,7 @@ use nojump_core::platform::Platform;
 use nojump_core::proof::{SNAPSHOT_BYTES, Snapshot};
 use nojump_core::resolve::{Candidate, Resolution, resolve_loaded};
 
-use super::module::Module;
+use super::module::{self, Module};
 use crate::Result;
 use crate::abi::Object;
 use crate::hook::Site;
@@ -20,6 +20,8 @@ const SERVER_LIBRARIES: &[&str] = &["server_srv.so", "server.so", "server.dll"];
 pub struct Game {
     /// The one `CGameMovement`.
     pub movement: Object,
+    /// How many bytes can be read, from the start of that object.
+    readable_members: usize,
     vtable: usize,
     pub module: Module,
     pub resolution: Resolution,
@@ -45,7 +47,7 @@ impl Game {
                 "The game's server library has no {interface}. Correct \"IGameMovement\" in the gamedata."
             )
         };
-        let movement = Module::find_interface(SERVER_LIBRARIES, interface).ok_or_else(missing)?;
+        let movement = module::find_interface(SERVER_LIBRARIES, interface).ok_or_else(missing)?;
         // SAFETY: CreateInterface returns a live object.
         let vtable = unsafe { movement.vtable() } as usize;
         let module = Module::containing(vtable).ok_or(
@@ -68,8 +70,13 @@ impl Game {
             vtable - module.base,
         )?;
         drop(memory);
+        let region_end = region::query(movement.0.as_ptr())?.as_range().end;
+        let end = module
+            .mapping_at(movement.address())
+            .map_or(region_end, |mapping| mapping.range.end.max(region_end));
         Ok(Self {
             movement,
+            readable_members: end - movement.address(),
             vtable,
             module,
             resolution,
@@ -87,25 +94,17 @@ impl Game {
 
     /// The pointer that the movement object holds at this offset, if that can be read.
     pub fn member(&self, offset: usize) -> Option<usize> {
-        let address = self.movement.address().checked_add(offset)?;
-        // The object itself is readable wherever it lives, and far longer than this.
-        const SMALLEST_OBJECT: usize = 256;
-        // SAFETY: the address is aligned, and inside the object.
-        (offset < SMALLEST_OBJECT && offset.is_multiple_of(size_of::<usize>()))
-            .then(|| unsafe { (address as *const usize).read() })
+        let is_member = offset.is_multiple_of(size_of::<usize>()) && offset < self.readable_members;
+        // SAFETY: the address is aligned, and in the region of memory that holds the object.
+        is_member.then(|| unsafe { self.movement.0.byte_add(offset).cast().read() })
     }
 
     /// Copies what could be move data at `address`, without a system call. Returns false if that
     /// memory is not known to be readable. The games keep their move data in a static.
     pub fn snapshot(&self, address: usize, into: &mut Snapshot) -> bool {
         let vouched = self.vouched.borrow();
-        let data = self
-            .module
-            .mappings
-            .iter()
-            .filter(|mapping| !mapping.executable)
-            .map(|mapping| &mapping.range);
-        let Some(range) = data
+        let library = self.module.mappings.iter().map(|mapping| &mapping.range);
+        let Some(range) = library
             .chain([&*vouched])
             .find(|range| range.contains(&address))
         else {

@@ -19,6 +19,20 @@ void* allocate(size_t size) { return __builtin_malloc(size); }
 void release(void* block) { __builtin_free(block); }
 #endif
 
+#if defined(__linux__) && defined(__i386__) && defined(__clang__) && !defined(__PIC__)
+// Clang calls these two through the PLT even without PIC, when no register holds the PLT's base.
+extern "C" __attribute__((visibility("hidden"))) void* memcpy(void* to, const void* from, size_t size) {
+    void* next = to;
+    asm volatile("rep movsb" : "+D"(next), "+S"(from), "+c"(size) : : "memory");
+    return to;
+}
+extern "C" __attribute__((visibility("hidden"))) void* memset(void* to, int byte, size_t size) {
+    void* next = to;
+    asm volatile("rep stosb" : "+D"(next), "+c"(size) : "a"(byte) : "memory");
+    return to;
+}
+#endif
+
 extern "C" int vsnprintf(char* buffer, size_t size, const char* pattern, va_list arguments);
 
 static void (*host_hears)(Channel, const char*);

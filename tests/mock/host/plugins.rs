@@ -1,6 +1,6 @@
 //! What plugins do: be listed, call natives and listen to forwards.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
 use crate::commands::Args;
@@ -141,6 +141,16 @@ pub unsafe extern "C" fn call_listeners(
     let (result, commands) = LISTENERS
         .with_borrow(|listeners| listeners.get(&name).cloned())
         .unwrap_or_default();
+    let was_within = WITHIN_FORWARD.replace(true);
     console::run_now(&commands);
+    WITHIN_FORWARD.set(was_within);
     result
+}
+
+thread_local! {
+    static WITHIN_FORWARD: Cell<bool> = const { Cell::new(false) };
+}
+
+pub fn is_within_forward() -> bool {
+    WITHIN_FORWARD.get()
 }

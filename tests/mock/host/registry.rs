@@ -110,8 +110,13 @@ pub fn drop_natives_and_libraries() {
 }
 
 /// A queued frame action is no leftover: it cannot be cancelled, and it will run.
+/// Nor are forwards while one of them runs, as releasing that one would crash SourceMod.
 pub fn report_leftovers() {
-    for entry in take(|kind| !matches!(kind, Kind::Native | Kind::Library | Kind::FrameAction)) {
+    let is_excused = |kind| {
+        matches!(kind, Kind::Native | Kind::Library | Kind::FrameAction)
+            || kind == Kind::Forward && crate::plugins::is_within_forward()
+    };
+    for entry in take(|kind| !is_excused(kind)) {
         server::fault(format!("left behind: {:?} {}", entry.kind, entry.name).trim_end());
     }
 }

@@ -18,6 +18,7 @@ const LONGEST_MOVE: f32 = 1.0;
 pub struct Views {
     /// The offset, in the movement object, of the pointer that leads to this block.
     pub pointer: usize,
+    pub address: usize,
     pub start: Snapshot,
     pub down: Snapshot,
     pub up: Snapshot,
@@ -108,7 +109,11 @@ impl StepProof {
     /// Learns from one call, and says what it means for the move data, origin and velocity.
     pub fn observe(&mut self, call: &StepCall) -> Evidence {
         if self.motion.proven().is_none() {
-            self.motion.weigh(find_motion(call));
+            match find_motion(call) {
+                Found::One(at) => self.motion.weigh([at]),
+                Found::Several => return Evidence::Against(keys::VELOCITY),
+                Found::Nothing => {}
+            }
         }
         let at = self.motion.proven().unwrap_or(self.motion.expected());
         let Some(views) = call
@@ -163,9 +168,15 @@ impl StepProof {
     }
 }
 
-/// The one place that explains the call best, if the player moved far enough to tell.
-fn find_motion(call: &StepCall) -> Option<MotionFields> {
-    let (mut best, mut most) = (None, 0);
+enum Found {
+    Nothing,
+    One(MotionFields),
+    Several,
+}
+
+/// The place that explains the call best, if the player moved far enough to tell.
+fn find_motion(call: &StepCall) -> Found {
+    let (mut found, mut best_addresses, mut most) = (Found::Nothing, [0; 2], 0);
     for views in call.blocks {
         for origin in views.moved_origins(&call.dest) {
             for velocity in views
@@ -177,21 +188,27 @@ fn find_motion(call: &StepCall) -> Option<MotionFields> {
                     origin,
                     velocity,
                 };
-                if !views.fit(&call.dest, at) {
+                // Blocks can overlap, and the same memory seen twice is one answer.
+                let addresses = [views.address + origin, views.address + velocity];
+                if addresses == best_addresses || !views.fit(&call.dest, at) {
                     continue;
                 }
                 // An offset that is one float out can fit, but leaves a changed float unexplained.
                 let explained = views.changed_floats(origin) + views.changed_floats(velocity);
-                if explained == most {
-                    best = None;
-                } else if explained > most {
-                    let travel = Travel::new(&vector_at(&views.start, origin), &call.dest);
-                    (best, most) = (travel.is_beyond_rounding().then_some(at), explained);
+                if explained < most {
+                    continue;
                 }
+                let travel = Travel::new(&vector_at(&views.start, origin), &call.dest);
+                found = match (travel.is_beyond_rounding(), explained > most) {
+                    (false, _) => Found::Nothing,
+                    (true, true) => Found::One(at),
+                    (true, false) => Found::Several,
+                };
+                (best_addresses, most) = (addresses, explained);
             }
         }
     }
-    best
+    found
 }
 
 /// Where the trace's plane could be. When the raised move is stepped down onto ground, the
@@ -213,6 +230,7 @@ impl Views {
         let zeros = [0.0; SNAPSHOT_BYTES / 4];
         Self {
             pointer: 0,
+            address: 0,
             start: zeros,
             down: zeros,
             up: zeros,

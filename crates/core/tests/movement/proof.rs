@@ -43,6 +43,7 @@ fn views(at: StepFields, it: &Recorded) -> Views {
     };
     Views {
         pointer: 8,
+        address: 0x1000,
         start: within(it.start),
         down: within(it.down),
         up: within(it.up),
@@ -110,6 +111,7 @@ fn the_2025_update_is_found_in_a_few_calls() {
 
 #[test]
 fn a_field_with_a_twin_is_never_proven() {
+    let mut complaints = 0;
     let mut proof = StepProof::new(CSS_2025);
     for it in vectors::all() {
         let mut views = views(CSS_2025, it);
@@ -121,9 +123,10 @@ fn a_field_with_a_twin_is_never_proven() {
         ] {
             view.copy_within(17..20, 60);
         }
-        observe_views(&mut proof, views, it);
+        complaints += usize::from(observe_views(&mut proof, views, it) != Evidence::Fits);
     }
     assert_eq!(proof.motion.proven(), None);
+    assert!(complaints > 500, "{complaints}");
 }
 
 #[test]
