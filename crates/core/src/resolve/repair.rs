@@ -43,11 +43,14 @@ pub fn needed(
             offset: place.slot.filter(|_| wrong_slot),
             signature: Some(signature),
         }),
-        None => (wrong_slot || wrong_signature.is_some()).then_some(Repair {
-            key,
-            offset: place.slot,
-            signature: None,
-        }),
+        // A signature that matches nothing misleads nobody, and restating the slot would not mend it.
+        None => {
+            (wrong_slot || wrong_signature.and(evidence.signed()).is_some()).then_some(Repair {
+                key,
+                offset: place.slot,
+                signature: None,
+            })
+        }
     }
 }
 

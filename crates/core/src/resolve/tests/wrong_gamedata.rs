@@ -146,6 +146,29 @@ fn a_pattern_counts_only_at_a_functions_start_and_only_once() {
 }
 
 #[test]
+fn a_stale_signature_that_nothing_can_replace_is_only_a_note() {
+    let mut file = build(Platform::Windows64, "-O0");
+    let library = Library::parse(&file).unwrap();
+    let in_file = |slot| {
+        library
+            .code_at(entry(&library, slot))
+            .unwrap()
+            .as_ptr()
+            .addr()
+            - file.as_ptr().addr()
+    };
+    let (from, to) = (in_file(53), in_file(49) + 1);
+    file.copy_within(from..from + 256, to);
+    let found = resolve_with(
+        &file,
+        &[],
+        &[(STEP_MOVE, &Signature::Symbol("gone".into()))],
+    );
+    assert_eq!(found.step_move[0].repair, None);
+    assert!(found.notes[0].contains("signature"));
+}
+
+#[test]
 fn a_symbol_finds_a_step_move_that_is_not_virtual() {
     let found = resolve_with(&build(Platform::Linux, "-DNOT_VIRTUAL"), &[], &[]);
     assert!(matches!(
