@@ -21,7 +21,7 @@ pub struct Clients {
     entities: [Cell<usize>; CLIENT_SLOTS],
     /// A hash table from entity to client. Going by the entity's address needs no offset from
     /// gamedata, and takes no pointer for a player that SourceMod has not vouched for.
-    buckets: [Cell<Client>; BUCKETS],
+    buckets: [Cell<(usize, Client)>; BUCKETS],
     any_exempt: Cell<bool>,
     any_landing_rule: Cell<bool>,
 }
@@ -71,31 +71,33 @@ impl Clients {
     /// `entity` is 0 once the client has none.
     pub fn set_entity(&self, client: Client, entity: usize) {
         self.entities[usize::from(client)].set(entity);
-        self.buckets.iter().for_each(|bucket| bucket.set(0));
+        self.buckets.iter().for_each(|bucket| bucket.set((0, 0)));
         for (client, entity) in (0..=Client::MAX)
             .zip(&self.entities)
             .filter(|(_, entity)| entity.get() != 0)
         {
-            self.bucket_of(entity.get()).set(client);
+            self.bucket_of(entity.get()).set((entity.get(), client));
         }
     }
 
     #[inline(always)]
     pub fn find(&self, entity: usize) -> Option<Client> {
-        Some(self.bucket_of(entity).get()).filter(|&client| client != 0)
+        Some(self.bucket_of(entity).get().1).filter(|&client| client != 0)
     }
 
     /// The bucket that holds this entity, or the empty one where it would go.
     #[inline(always)]
-    fn bucket_of(&self, entity: usize) -> &Cell<Client> {
+    fn bucket_of(&self, entity: usize) -> &Cell<(usize, Client)> {
         const GOLDEN_RATIO: u32 = 0x9E37_79B9;
         let mut index =
             ((entity as u32).wrapping_mul(GOLDEN_RATIO) >> (u32::BITS - BUCKETS.ilog2())) as usize;
         loop {
             let bucket = &self.buckets[index % BUCKETS];
-            if bucket.get() == 0 || self.entities[usize::from(bucket.get())].get() == entity {
+            let (held, _) = bucket.get();
+            if held == entity || held == 0 {
                 return bucket;
             }
+            std::hint::cold_path();
             index += 1;
         }
     }

@@ -190,9 +190,9 @@ impl Extension {
         let origin = || {
             let entity = player.entity()?;
             Some(
-                player::origin_field(&self.host, &self.gamedata, entity)
+                *player::origin_field(&self.host, &self.gamedata, entity)
                     .ok()?
-                    .of(entity),
+                    .of(&entity),
             )
         };
         self.policy.has_exempt_spots()

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use nojump_core::map_rules::{Bounds, Rule};
+use nojump_core::map_rules::{Rule, Spots};
 use nojump_core::step::Vector;
 
 use crate::Result;
@@ -26,7 +26,7 @@ pub struct Policy {
     pub landing_rule: Switch,
     pub clients: Clients,
     map_allows: Cell<bool>,
-    exempt_spots: RefCell<Vec<Bounds>>,
+    exempt_spots: RefCell<Spots>,
     has_exempt_spots: Cell<bool>,
 }
 
@@ -44,10 +44,9 @@ impl Policy {
 
     pub fn follow(&self, rule: Option<&Rule>) {
         self.map_allows.set(rule.is_none_or(|rule| rule.enabled));
-        self.has_exempt_spots
-            .set(rule.is_some_and(|rule| !rule.exempt.is_empty()));
-        self.exempt_spots
-            .replace(rule.map(|rule| rule.exempt.clone()).unwrap_or_default());
+        let boxes = rule.map_or(&[][..], |rule| &rule.exempt);
+        self.has_exempt_spots.set(!boxes.is_empty());
+        self.exempt_spots.replace(Spots::new(boxes));
     }
 
     #[inline(always)]
@@ -66,10 +65,7 @@ impl Policy {
 
     #[inline(always)]
     pub fn is_exempt_spot(&self, origin: &Vector) -> bool {
-        self.exempt_spots
-            .borrow()
-            .iter()
-            .any(|spot| spot.contains(origin))
+        self.exempt_spots.borrow().contains(origin)
     }
 
     #[inline(always)]

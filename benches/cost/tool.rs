@@ -12,7 +12,6 @@ use std::time::Instant;
 use generator::{Brush, ENTITIES, LIGHTING, Map, booster_map, floor, push};
 use glam::dvec3;
 
-use crate::harness::output_of;
 use crate::{libraries, median, row};
 
 const COPIES: usize = 1000;
@@ -54,7 +53,10 @@ fn time(arguments: &[&str], path: &Path, runs: usize) -> (f64, String) {
     let mut output = String::new();
     let milliseconds = median((0..runs).map(|_| {
         let start = Instant::now();
-        output = output_of(&mut command);
+        let run = command.output().unwrap();
+        // 1 means that `check` found something, as it should where slots have moved.
+        assert!(matches!(run.status.code(), Some(0 | 1)), "{run:?}");
+        output = String::from_utf8(run.stdout).unwrap();
         start.elapsed().as_secs_f64() * 1e3
     }));
     (milliseconds, output)

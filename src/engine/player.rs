@@ -1,7 +1,7 @@
 //! Fields of a player's entity, at the offsets that the game's own datamap gives.
 
 use nojump_core::gamedata::Gamedata;
-use nojump_core::landing::Buttons;
+use nojump_core::landing::{Buttons, Player};
 use nojump_core::step::Vector;
 
 use crate::Result;
@@ -16,16 +16,16 @@ impl<T: Copy> Field<T> {
         let name = gamedata.key(key)?;
         let missing =
             || format!("players have no field \"{name}\". Correct \"{key}\" in the gamedata");
-        Ok(Self(
-            host.field_offset(player, name).ok_or_else(missing)?,
-            std::marker::PhantomData,
-        ))
+        let offset = host
+            .field_offset(player, name)
+            .filter(|offset| offset.is_multiple_of(align_of::<T>()));
+        Ok(Self(offset.ok_or_else(missing)?, std::marker::PhantomData))
     }
 
     #[inline(always)]
-    pub fn of(self, player: Entity) -> T {
+    pub fn of(self, player: &Entity) -> &T {
         // SAFETY: the game describes this field of a player, and `T` is plain data.
-        unsafe { player.0.0.byte_add(self.0).cast::<T>().read_unaligned() }
+        unsafe { player.0.0.byte_add(self.0).cast().as_ref() }
     }
 }
 
@@ -35,9 +35,9 @@ pub fn origin_field(host: &Host, gamedata: &Gamedata, player: Entity) -> Result<
 
 #[derive(Clone, Copy)]
 pub struct PlayerFields {
-    pub origin: Field<Vector>,
-    pub velocity: Field<Vector>,
-    pub buttons: Field<Buttons>,
+    origin: Field<Vector>,
+    velocity: Field<Vector>,
+    buttons: Field<u32>,
     flags: Field<u32>,
     move_type: Field<u8>,
     water_level: Field<u8>,
@@ -56,20 +56,55 @@ impl PlayerFields {
     }
 
     #[inline(always)]
-    pub fn is_grounded(&self, player: Entity) -> bool {
+    pub fn view<'a>(&'a self, entity: &'a Entity) -> PlayerView<'a> {
+        PlayerView {
+            fields: self,
+            entity,
+            origin: self.origin.of(entity),
+            velocity: self.velocity.of(entity),
+        }
+    }
+}
+
+/// During a move, the origin and velocity that count are in the move data, not the entity.
+pub struct PlayerView<'a> {
+    fields: &'a PlayerFields,
+    entity: &'a Entity,
+    pub origin: &'a Vector,
+    pub velocity: &'a Vector,
+}
+
+impl Player for PlayerView<'_> {
+    #[inline(always)]
+    fn origin(&self) -> &Vector {
+        self.origin
+    }
+
+    #[inline(always)]
+    fn vertical_speed(&self) -> f32 {
+        self.velocity[2]
+    }
+
+    #[inline(always)]
+    fn is_grounded(&self) -> bool {
         const FL_ONGROUND: u32 = 1;
-        self.flags.of(player) & FL_ONGROUND != 0
+        self.fields.flags.of(self.entity) & FL_ONGROUND != 0
     }
 
     #[inline(always)]
-    pub fn is_walking(&self, player: Entity) -> bool {
+    fn is_walking(&self) -> bool {
         const MOVETYPE_WALK: u8 = 2;
-        self.move_type.of(player) == MOVETYPE_WALK
+        *self.fields.move_type.of(self.entity) == MOVETYPE_WALK
     }
 
     #[inline(always)]
-    pub fn is_in_deep_water(&self, player: Entity) -> bool {
+    fn is_in_deep_water(&self) -> bool {
         const WL_WAIST: u8 = 2;
-        self.water_level.of(player) >= WL_WAIST
+        *self.fields.water_level.of(self.entity) >= WL_WAIST
+    }
+
+    #[inline(always)]
+    fn buttons(&self) -> Buttons {
+        Buttons(*self.fields.buttons.of(self.entity))
     }
 }

@@ -73,7 +73,7 @@ impl Patch {
         }
         stub.set_original(trampoline);
         // SAFETY: only this thread runs movement code, and the prologue has been examined.
-        unsafe { detour.enable() }?;
+        while_writable(address, JUMP_BYTES, || unsafe { detour.enable() })??;
         // Dropping it would restore the bytes unchecked, and free code that others may jump to.
         std::mem::forget(detour);
 
@@ -100,20 +100,34 @@ impl Patch {
         unsafe { std::slice::from_raw_parts(self.address, self.ours.len()) }
     }
 
-    /// The page gets its previous protection back: older DHooks counts on it staying writable.
     fn write(&self, bytes: &[u8]) -> region::Result<()> {
-        // SAFETY: the page only gains rights, for as long as the guard lives.
-        unsafe {
-            let _guard = region::protect_with_handle(
-                self.address,
-                bytes.len(),
-                Protection::READ_WRITE_EXECUTE,
-            )?;
+        // SAFETY: these are the bytes that this patch is about, made writable.
+        let write = || unsafe {
             self.address
-                .copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
-        }
-        Ok(())
+                .copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
+        };
+        while_writable(self.address as usize, bytes.len(), write)
     }
+}
+
+/// Each page gets its own protection back: older DHooks counts on one staying writable.
+///
+/// `region::protect_with_handle`, which retour uses, restores far too much in a large mapping near
+/// the top of a 32-bit address space. Run within this, it sees only these pages.
+fn while_writable<R>(address: usize, length: usize, work: impl FnOnce() -> R) -> region::Result<R> {
+    let ends = [address, address + length - 1].map(|end| end as *const u8);
+    let previous = [
+        region::query(ends[0])?.protection(),
+        region::query(ends[1])?.protection(),
+    ];
+    // SAFETY: the pages only gain rights.
+    unsafe { region::protect(ends[0], length, Protection::READ_WRITE_EXECUTE) }?;
+    let result = work();
+    for (end, protection) in ends.into_iter().zip(previous) {
+        // SAFETY: as it was. Should this fail, the page keeps more rights than it needs.
+        let _ = unsafe { region::protect(end, 1, protection) };
+    }
+    Ok(result)
 }
 
 impl Drop for Patch {

@@ -9,10 +9,7 @@ use super::{Call, Mode, Stub, Watcher};
 pub trait Phase {
     type Watcher: Watcher;
     const IS_BEFORE: bool;
-    fn run(state: &State<Self>, stub: &Stub<State<Self>>, frame: &Frame) -> bool;
 }
-
-type State<P> = <<P as Phase>::Watcher as Watcher>::State;
 
 pub struct Before<W>(PhantomData<W>);
 pub struct After<W>(PhantomData<W>);
@@ -20,31 +17,11 @@ pub struct After<W>(PhantomData<W>);
 impl<W: Watcher> Phase for Before<W> {
     type Watcher = W;
     const IS_BEFORE: bool = true;
-
-    #[inline(always)]
-    fn run(state: &W::State, stub: &Stub<W::State>, frame: &Frame) -> bool {
-        let [this, first, second] = frame.arguments();
-        W::before(
-            state,
-            stub,
-            Call {
-                this,
-                arguments: [first, second],
-                stack_pointer: std::ptr::from_ref(frame) as usize,
-            },
-        )
-    }
 }
 
 impl<W: Watcher> Phase for After<W> {
     type Watcher = W;
     const IS_BEFORE: bool = false;
-
-    #[inline(always)]
-    fn run(state: &W::State, stub: &Stub<W::State>, _: &Frame) -> bool {
-        W::after(state, stub);
-        false
-    }
 }
 
 pub fn address<P: Phase>() -> usize {
@@ -56,50 +33,81 @@ pub extern "C" fn nothing() {
     naked_asm!("ret")
 }
 
+const fn saves_everything<P: Phase>() -> bool {
+    matches!(<P::Watcher as Watcher>::MODE, Mode::Unproven)
+}
+
+/// After a proven function, only its result is left to save.
+const fn saves_arguments<P: Phase>() -> bool {
+    P::IS_BEFORE || saves_everything::<P>()
+}
+
+/// `code` is the return address into the stub. `frame` is set only before the call.
 #[inline(always)]
-fn enter<P: Phase>(frame: &Frame) -> bool {
-    // SAFETY: only a stub that watches with `P` calls this shim, and a retired one calls none.
+fn enter<P: Phase>(code: usize, frame: *const Frame) -> bool {
+    // SAFETY: only a stub with this watcher calls this shim, and a retired one calls none.
     let (stub, state) = unsafe {
-        let stub = Stub::<State<P>>::of_code(frame.stub_code);
+        let stub = Stub::of_code(code);
         (stub, stub.state())
     };
-    catch_unwind(AssertUnwindSafe(|| P::run(state, stub, frame))).unwrap_or_else(|_| {
+    let run = || {
+        if !P::IS_BEFORE {
+            P::Watcher::after(state, stub);
+            return false;
+        }
+        // SAFETY: the shim has just laid it out.
+        let [this, arguments @ ..] = unsafe { &*frame }.arguments();
+        P::Watcher::before(
+            state,
+            stub,
+            Call {
+                this,
+                arguments,
+                stack_pointer: frame as usize,
+            },
+        )
+    };
+    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
         stub.retire();
         false
     })
 }
 
-const fn saves_everything<P: Phase>() -> u8 {
-    matches!(<P::Watcher as Watcher>::MODE, Mode::Unproven) as u8
-}
-
 /// The stack as the shim lays it out.
 #[cfg(target_arch = "x86")]
 #[repr(C)]
-pub struct Frame {
+struct Frame {
     ecx: usize,
-    eax: usize,
-    ebp: usize,
-    stub_code: usize,
-    caller: usize,
+    eax_ebp_and_return_addresses: [usize; 4],
     stack: [usize; 3],
 }
 
-#[cfg(target_arch = "x86")]
+#[cfg(target_arch = "x86_64")]
+#[repr(C)]
+struct Frame {
+    registers: [usize; 3],
+}
+
 impl Frame {
     #[inline(always)]
     fn arguments(&self) -> [usize; 3] {
-        if cfg!(windows) {
-            [self.ecx, self.stack[0], self.stack[1]]
-        } else {
-            self.stack
-        }
+        #[cfg(all(target_arch = "x86", windows))]
+        return [self.ecx, self.stack[0], self.stack[1]];
+        #[cfg(all(target_arch = "x86", unix))]
+        return self.stack;
+        #[cfg(target_arch = "x86_64")]
+        return self.registers;
     }
 }
 
 #[cfg(target_arch = "x86")]
-extern "fastcall" fn entry<P: Phase>(frame: &Frame) -> bool {
-    enter::<P>(frame)
+extern "fastcall" fn entry<P: Phase>(code: usize, frame: *const Frame) -> bool {
+    enter::<P>(code, frame)
+}
+
+#[cfg(target_arch = "x86_64")]
+extern "C" fn entry<P: Phase>(code: usize, frame: *const Frame) -> bool {
+    enter::<P>(code, frame)
 }
 
 /// Leaves the zero flag set if `before` returned false.
@@ -107,50 +115,27 @@ extern "fastcall" fn entry<P: Phase>(frame: &Frame) -> bool {
 #[unsafe(naked)]
 unsafe extern "C" fn shim<P: Phase>() {
     naked_asm!(
-        "push ebp; mov ebp, esp; push eax; push ecx",
-        "mov ecx, esp",
+        "push ebp; mov ebp, esp; push eax",
         ".if {everything}",
-        "push edx; sub esp, 512",
-        ".endif",
+        "push ecx; push edx; lea edx, [ebp - 8]",
+        "sub esp, 512; and esp, -16; fxsave [esp]",
+        ".elseif {arguments}",
+        "push ecx; mov edx, esp; and esp, -16",
+        ".else",
         "and esp, -16",
-        ".if {everything}",
-        "fxsave [esp]",
         ".endif",
-        "call {entry}",
+        "mov ecx, [ebp + 4]; call {entry}",
         ".if {everything}",
         "fxrstor [esp]; mov edx, [ebp - 12]",
         ".endif",
-        ".if {everything} | {before}",
+        ".if {arguments}",
         "test al, al; mov ecx, [ebp - 8]",
         ".endif",
         "mov eax, [ebp - 4]; leave; ret",
-        everything = const saves_everything::<P>(),
-        before = const P::IS_BEFORE as u8,
+        everything = const saves_everything::<P>() as u8,
+        arguments = const saves_arguments::<P>() as u8,
         entry = sym entry::<P>,
     )
-}
-
-/// The stack as the shim lays it out.
-#[cfg(target_arch = "x86_64")]
-#[repr(C)]
-pub struct Frame {
-    arguments: [usize; 3],
-    rax: usize,
-    rbp: usize,
-    stub_code: usize,
-}
-
-#[cfg(target_arch = "x86_64")]
-impl Frame {
-    #[inline(always)]
-    fn arguments(&self) -> [usize; 3] {
-        self.arguments
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-extern "C" fn entry<P: Phase>(frame: &Frame) -> bool {
-    enter::<P>(frame)
 }
 
 /// Takes the registers of the first three arguments, then the others that a call may change.
@@ -162,29 +147,29 @@ macro_rules! shim {
         unsafe extern "C" fn shim<P: Phase>() {
             naked_asm!(
                 "push rbp; mov rbp, rsp; push rax",
-                stringify!(push $second; push $first; push $this),
-                stringify!(mov $this, rsp),
+                ".if {arguments}",
+                stringify!(push $second; push $first; push $this; mov $first, rsp),
+                ".endif",
+                // Windows gives a callee the lowest 32 bytes.
                 ".if {everything}",
                 $(stringify!(push $other),)*
-                "sub rsp, 512",
-                ".endif",
-                // Windows gives a callee these 32 bytes.
+                "sub rsp, 32 + 512; and rsp, -16; fxsave64 [rsp + 32]",
+                ".else",
                 "sub rsp, 32; and rsp, -16",
-                ".if {everything}",
-                "fxsave64 [rsp + 32]",
                 ".endif",
+                stringify!(mov $this, [rbp + 8]),
                 "call {entry}",
                 ".if {everything}",
                 "fxrstor64 [rsp + 32]",
                 $(stringify!(mov $other, [rbp - $depth]),)*
                 ".endif",
-                ".if {everything} | {before}",
+                ".if {arguments}",
                 "test al, al",
                 stringify!(mov $this, [rbp - 32]; mov $first, [rbp - 24]; mov $second, [rbp - 16]),
                 ".endif",
                 "mov rax, [rbp - 8]; leave; ret",
-                everything = const saves_everything::<P>(),
-                before = const P::IS_BEFORE as u8,
+                everything = const saves_everything::<P>() as u8,
+                arguments = const saves_arguments::<P>() as u8,
                 entry = sym entry::<P>,
             )
         }

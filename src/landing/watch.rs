@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
 use std::rc::Rc;
 
-use nojump_core::landing::{Flight, SPEED_KEPT, TickEnd, TickStart};
+use nojump_core::landing::{Flight, SPEED_KEPT};
 use nojump_core::proof::{Doubts, SNAPSHOT_BYTES, Snapshot, TickFields, TickProof};
 use nojump_core::step::{Motion, Vector};
 
@@ -24,7 +24,7 @@ pub struct Watch {
     /// Set when they are proven.
     fields: Cell<TickFields>,
     current: Cell<Option<Tick>>,
-    tracks: [RefCell<Track>; CLIENT_SLOTS],
+    tracks: [Track; CLIENT_SLOTS],
     anyone_listens: Cell<bool>,
     has_questions: Cell<bool>,
 }
@@ -50,8 +50,7 @@ struct Tick {
 #[derive(Default)]
 struct Track {
     flight: Flight,
-    start: TickStart,
-    halving: Halving,
+    halving: Cell<Halving>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -86,7 +85,7 @@ impl Watch {
             player,
             fields: Cell::default(),
             current: Cell::default(),
-            tracks: std::array::from_fn(|_| RefCell::default()),
+            tracks: std::array::from_fn(|_| Track::default()),
             anyone_listens: Cell::default(),
             has_questions: Cell::default(),
         }
@@ -98,39 +97,37 @@ impl Watch {
             return Vec::new();
         }
         (0..=Client::MAX)
-            .filter(|&client| self.track(client).borrow().halving == Halving::UnlessSpared)
+            .filter(|&client| self.track(client).halving.get() == Halving::UnlessSpared)
             .collect()
     }
 
     pub fn answer(&self, client: Client, spared: bool) {
-        let halving = &mut self.track(client).borrow_mut().halving;
-        if *halving == Halving::UnlessSpared {
-            *halving = if spared { Halving::None } else { Halving::Due };
+        let halving = &self.track(client).halving;
+        if halving.get() == Halving::UnlessSpared {
+            halving.set(if spared { Halving::None } else { Halving::Due });
         }
     }
 
+    #[inline(always)]
     pub fn forget(&self, client: Client) {
-        self.track(client).take();
+        self.track(client).flight.forget();
+        self.track(client).halving.take();
     }
 
     #[inline(always)]
-    fn track(&self, client: Client) -> &RefCell<Track> {
+    fn track(&self, client: Client) -> &Track {
         &self.tracks[usize::from(client)]
     }
 
     /// None unless the first argument is a client's entity.
     #[inline(always)]
-    fn tick(
-        &self,
-        Call {
-            arguments: [entity, move_data],
-            ..
-        }: Call,
-    ) -> Option<Tick> {
-        let client = self.policy.clients.find(entity)?;
+    fn tick(&self, call: Call) -> Option<Tick> {
+        let [entity, move_data] = call.arguments;
+        let entity = Entity(Object(NonNull::new(entity as *mut _)?));
+        let client = self.policy.clients.find(entity.0.address())?;
         Some(Tick {
             client,
-            entity: Entity(Object(NonNull::new(entity as *mut _)?)),
+            entity,
             move_data,
         })
     }
@@ -139,44 +136,31 @@ impl Watch {
     #[inline(always)]
     fn begin(&self, tick: Tick) -> bool {
         self.current.set(Some(tick));
-        let (track, player) = (&mut *self.track(tick.client).borrow_mut(), &self.player);
-        track.start = TickStart {
-            origin: player.origin.of(tick.entity),
-            vertical_speed: player.velocity.of(tick.entity)[2],
-            grounded: player.is_grounded(tick.entity),
-        };
-        let is_continuous = track.flight.begin(&track.start);
-        let is_due = is_continuous && track.halving == Halving::Due;
-        if is_due || !is_continuous {
-            track.halving = Halving::None;
+        let track = self.track(tick.client);
+        if !track.flight.begin(&self.player.view(&tick.entity)) {
+            track.halving.take();
         }
-        is_due
+        track.halving.get() == Halving::Due && track.halving.take() == Halving::Due
     }
 
     /// # Safety
     /// `fields` have been proven, and `tick` has just returned.
     #[inline(always)]
     unsafe fn end(&self, tick: Tick) {
-        let (track, player) = (&mut *self.track(tick.client).borrow_mut(), &self.player);
-        let fields = self.fields.get();
-        // SAFETY: the caller's promise. The entity gets these values only after ProcessMovement.
-        let [origin, velocity] = [fields.origin, fields.velocity]
-            .map(|at| unsafe { *((tick.move_data + at) as *const Vector) });
-        let end = TickEnd {
-            origin,
-            vertical_speed: velocity[2],
-            grounded: player.is_grounded(tick.entity),
-            walking: player.is_walking(tick.entity),
-            deep_water: player.is_in_deep_water(tick.entity),
-            buttons: player.buttons.of(tick.entity),
-        };
-        if track.flight.end(&track.start, &end) {
+        let (track, fields) = (self.track(tick.client), self.fields.get());
+        let mut player = self.player.view(&tick.entity);
+        // SAFETY: the caller's promise.
+        unsafe {
+            player.origin = &*((tick.move_data + fields.origin) as *const Vector);
+            player.velocity = &*((tick.move_data + fields.velocity) as *const Vector);
+        }
+        if track.flight.end(&player) {
             let ask = self.anyone_listens.get();
-            track.halving = if ask {
+            track.halving.set(if ask {
                 Halving::UnlessSpared
             } else {
                 Halving::Due
-            };
+            });
             self.has_questions.set(self.has_questions.get() || ask);
         }
     }
@@ -201,9 +185,10 @@ impl Watcher for Proving {
             watch.game.note_stranger(tick.move_data);
             return false;
         }
+        let player = watch.player.view(&tick.entity);
         prover.player = Motion {
-            origin: watch.player.origin.of(tick.entity),
-            velocity: watch.player.velocity.of(tick.entity),
+            origin: *player.origin,
+            velocity: *player.velocity,
         };
         watch.begin(tick);
         true

@@ -1,6 +1,9 @@
 //! Jedi Academy's landing rule, as a Source movement style: most landings halve X and Y velocity.
 
-use crate::step::{SLIDE_SPEED, Vector};
+use std::cell::Cell;
+use std::hint::cold_path;
+
+use crate::step::{SLIDE_SPEED, Vector, same};
 
 /// The share of horizontal speed that a halved landing keeps.
 pub const SPEED_KEPT: f32 = 0.5;
@@ -66,88 +69,109 @@ impl Buttons {
     }
 }
 
-/// A player as a move begins.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct TickStart {
-    pub origin: Vector,
-    pub vertical_speed: f32,
-    pub grounded: bool,
-}
-
-/// The same player as it ends.
-#[derive(Clone, Copy, Debug)]
-pub struct TickEnd {
-    pub origin: Vector,
-    pub vertical_speed: f32,
-    pub grounded: bool,
+/// A player at the start or the end of a move. Most ticks need only part of this.
+pub trait Player {
+    fn origin(&self) -> &Vector;
+    fn vertical_speed(&self) -> f32;
+    fn is_grounded(&self) -> bool;
     /// False on a ladder, in noclip, or dead.
-    pub walking: bool,
-    pub deep_water: bool,
-    pub buttons: Buttons,
+    fn is_walking(&self) -> bool;
+    fn is_in_deep_water(&self) -> bool;
+    fn buttons(&self) -> Buttons;
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default)]
 enum Phase {
     /// No takeoff is known, so the next landing is exempt.
     #[default]
     Unknown,
-    Grounded,
+    /// As the last move ended. A trigger may yet throw the player before the next.
+    Landed,
+    /// As this move began, so it may be a jump.
+    Standing,
     Flying(Takeoff),
 }
 
 /// Follows one player from takeoff to landing.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Flight {
-    phase: Phase,
-    last_origin: Vector,
+    phase: Cell<Phase>,
+    /// Within a move, these two are as it began. Between moves, the origin is as the last ended.
+    origin: Cell<Vector>,
+    vertical_speed: Cell<f32>,
 }
 
 impl Flight {
+    pub fn forget(&self) {
+        self.phase.set(Phase::Unknown);
+    }
+
     /// Returns false, and forgets the flight, if the player has been teleported since the last move.
     #[inline(always)]
-    pub fn begin(&mut self, start: &TickStart) -> bool {
-        let limit = if matches!(self.phase, Phase::Flying(_)) {
-            TELEPORT_IN_AIR
-        } else {
-            TELEPORT_ON_GROUND
+    pub fn begin(&self, player: &impl Player) -> bool {
+        self.vertical_speed.set(player.vertical_speed());
+        let is_continuous =
+            same(player.origin(), &self.origin.get()) || self.follow_to(player.origin());
+        if player.is_grounded() {
+            self.phase.set(Phase::Standing);
+        }
+        is_continuous
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn follow_to(&self, origin: &Vector) -> bool {
+        let limit = match self.phase.get() {
+            Phase::Flying(_) => TELEPORT_IN_AIR,
+            _ => TELEPORT_ON_GROUND,
         };
-        let continuous = crate::step::same(&start.origin, &self.last_origin)
-            || (0..3).all(|axis| (start.origin[axis] - self.last_origin[axis]).abs() <= limit);
-        if !continuous {
-            self.phase = Phase::Unknown;
+        let is_near = (0..3).all(|axis| (origin[axis] - self.origin.get()[axis]).abs() <= limit);
+        if !is_near {
+            self.forget();
         }
-        continuous
+        self.origin.set(*origin);
+        is_near
     }
 
-    /// Returns whether this tick was a landing that halves the player's speed.
+    /// Returns whether this move was a landing that halves the player's speed.
     #[inline(always)]
-    pub fn end(&mut self, start: &TickStart, end: &TickEnd) -> bool {
-        self.last_origin = end.origin;
-        if !end.walking || end.deep_water {
-            self.phase = Phase::Unknown;
-        } else if end.grounded {
-            let landing = Landing {
-                height: end.origin[2],
-                vertical_speed: start.vertical_speed,
-                crouched: end.buttons.holds(Buttons::DUCK),
-            };
-            let phase = std::mem::replace(&mut self.phase, Phase::Grounded);
-            return matches!(phase, Phase::Flying(takeoff) if halves(takeoff, landing));
-        } else if start.grounded || self.phase == Phase::Grounded {
-            self.phase = Phase::Flying(takeoff(start, end));
+    pub fn end(&self, player: &impl Player) -> bool {
+        let mut halved = false;
+        if !player.is_walking() || player.is_in_deep_water() {
+            self.forget();
+        } else if player.is_grounded() {
+            if let Phase::Flying(takeoff) = self.phase.get() {
+                cold_path();
+                halved = halves(takeoff, self.landing(player));
+            }
+            self.phase.set(Phase::Landed);
+        } else if matches!(self.phase.get(), Phase::Landed | Phase::Standing) {
+            cold_path();
+            self.phase.set(Phase::Flying(self.takeoff(player)));
         }
-        false
+        self.origin.set(*player.origin());
+        halved
     }
-}
 
-fn takeoff(start: &TickStart, end: &TickEnd) -> Takeoff {
-    let height = start.origin[2];
-    if end.vertical_speed <= SLIDE_SPEED {
-        Takeoff::WalkOff { height }
-    } else if start.grounded && end.buttons.holds(Buttons::JUMP) {
-        let backwards = end.buttons.holds(Buttons::BACK) && !end.buttons.holds(Buttons::FORWARD);
-        Takeoff::Jump { height, backwards }
-    } else {
-        Takeoff::Launch
+    #[inline(always)]
+    fn landing(&self, player: &impl Player) -> Landing {
+        Landing {
+            height: player.origin()[2],
+            vertical_speed: self.vertical_speed.get(),
+            crouched: player.buttons().holds(Buttons::DUCK),
+        }
+    }
+
+    #[inline(always)]
+    fn takeoff(&self, player: &impl Player) -> Takeoff {
+        let (height, buttons) = (self.origin.get()[2], player.buttons());
+        if player.vertical_speed() <= SLIDE_SPEED {
+            Takeoff::WalkOff { height }
+        } else if matches!(self.phase.get(), Phase::Standing) && buttons.holds(Buttons::JUMP) {
+            let backwards = buttons.holds(Buttons::BACK) && !buttons.holds(Buttons::FORWARD);
+            Takeoff::Jump { height, backwards }
+        } else {
+            Takeoff::Launch
+        }
     }
 }

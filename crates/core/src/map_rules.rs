@@ -7,7 +7,7 @@ use std::path::Path;
 
 pub use crate::smc::FileError as Error;
 use crate::smc::{self, Entry, Reader};
-pub use bounds::Bounds;
+pub use bounds::{Bounds, Spots};
 pub use pattern::plain_name;
 
 pub const FILE_NAME: &str = "nojump_boost_fix.cfg";

@@ -26,11 +26,11 @@ pub fn needed(
     // In memory there are no symbols and an entry may be detoured, so a miss proves nothing, and
     // the bytes there make no signature.
     let from_file = !library.is_loaded();
-    let wrong_signature = signature_key.filter(|_| {
-        evidence
-            .signed()
-            .map_or(from_file, |signed| signed != place)
-    });
+    // A signature that matches nothing misleads nobody, so it is renewed only along with the slot.
+    let is_wrong = evidence
+        .signed()
+        .map_or(from_file && wrong_slot, |signed| signed != place);
+    let wrong_signature = signature_key.filter(|_| is_wrong);
     // Making a pattern reads all the code, which only the likeliest place is worth.
     let worth_a_search = from_file && evidence.verdict().first() == Some(&place);
     let new_signature = wrong_signature
@@ -43,14 +43,11 @@ pub fn needed(
             offset: place.slot.filter(|_| wrong_slot),
             signature: Some(signature),
         }),
-        // A signature that matches nothing misleads nobody, and restating the slot would not mend it.
-        None => {
-            (wrong_slot || wrong_signature.and(evidence.signed()).is_some()).then_some(Repair {
-                key,
-                offset: place.slot,
-                signature: None,
-            })
-        }
+        None => (wrong_slot || wrong_signature.is_some()).then_some(Repair {
+            key,
+            offset: place.slot,
+            signature: None,
+        }),
     }
 }
 

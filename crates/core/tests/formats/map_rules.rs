@@ -1,4 +1,4 @@
-use nojump_core::map_rules::{Bounds, MAX_BOXES, MapRules, plain_name, snippet};
+use nojump_core::map_rules::{Bounds, MAX_BOXES, MapRules, Spots, plain_name, snippet};
 use nojump_core::smc;
 use proptest::prelude::*;
 
@@ -80,7 +80,7 @@ fn a_box_includes_its_faces() {
             for (value, inside) in [(face, true), (face * 1.001, false), (f32::NAN, false)] {
                 let mut point = [0.0; 3];
                 point[axis] = value;
-                assert_eq!(bounds.contains(&point), inside, "{point:?}");
+                assert_eq!(Spots::new(&[bounds]).contains(&point), inside, "{point:?}");
             }
         }
     }
@@ -171,6 +171,17 @@ proptest! {
         let chars = |text: &str| Vec::from_iter(text.chars());
         let last = patterns.iter().rposition(|p| matches_by_definition(&chars(p), &chars(&name)));
         prop_assert_eq!(verdict(&rules, &name), last.map(|index| (index + 2, false)));
+    }
+
+    #[test]
+    fn a_point_is_exempt_if_any_box_holds_it(
+        corners in prop::collection::vec(prop::array::uniform2(prop::array::uniform3(-3..4_i8)), 0..11),
+        point in prop::array::uniform3(-3..4_i8),
+    ) {
+        let boxes = corners.iter().map(|&[a, b]| Bounds::between(a.map(f32::from), b.map(f32::from)));
+        let holds = |[a, b]: &[[i8; 3]; 2]| (0..3).all(|i| (a[i] - point[i]) * (b[i] - point[i]) <= 0);
+        let spots = Spots::new(&Vec::from_iter(boxes));
+        prop_assert_eq!(spots.contains(&point.map(f32::from)), corners.iter().any(holds));
     }
 
     #[test]

@@ -2,7 +2,8 @@
 //! counterpart in Source: force jump (11), kicks (14), and a backwards jump with no height (18).
 //! Spin Glitch (13) is a forward, tested in the server.
 
-use nojump_core::landing::{Buttons, Flight, Landing, Takeoff, TickEnd, TickStart, halves};
+use nojump_core::landing::{Buttons, Flight, Landing, Player, Takeoff, halves};
+use nojump_core::step::Vector;
 use proptest::prelude::*;
 
 const FLOOR: f32 = 512.0;
@@ -91,55 +92,64 @@ fn the_worked_cases() {
     }
 }
 
-/// Takes off from the floor with these keys and speed, and lands `drop` lower as `change` says.
+#[derive(Clone, Copy, Default)]
+struct Pose {
+    origin: Vector,
+    vertical_speed: f32,
+    grounded: bool,
+    on_ladder: bool,
+    deep_water: bool,
+    buttons: u32,
+}
+
+#[rustfmt::skip]
+impl Player for Pose {
+    fn origin(&self) -> &Vector { &self.origin }
+    fn vertical_speed(&self) -> f32 { self.vertical_speed }
+    fn is_grounded(&self) -> bool { self.grounded }
+    fn is_walking(&self) -> bool { !self.on_ladder }
+    fn is_in_deep_water(&self) -> bool { self.deep_water }
+    fn buttons(&self) -> Buttons { Buttons(self.buttons) }
+}
+
+/// Takes off from the floor with these keys and speed, and lands `drop` lower. `change` gets the
+/// start and the end of the landing tick.
 fn fly(
     buttons: u32,
     vertical_speed: f32,
     drop: f32,
-    change: impl Fn(&mut TickStart, &mut TickEnd),
+    change: impl Fn(&mut Pose, &mut Pose),
 ) -> bool {
-    let mut flight = Flight::default();
-    let start = TickStart {
-        origin: [0.0, 0.0, FLOOR],
-        vertical_speed: 0.0,
-        grounded: true,
+    let flight = Flight::default();
+    let tick = |start: &Pose, end: &Pose| {
+        flight.begin(start);
+        flight.end(end)
     };
-    let origin = [4.0, 0.0, FLOOR + 3.0];
-    let end = TickEnd {
-        origin,
+    let standing = Pose {
+        origin: [0.0, 0.0, FLOOR],
+        grounded: true,
+        buttons,
+        ..Pose::default()
+    };
+    let rising = Pose {
+        origin: [4.0, 0.0, FLOOR + 3.0],
         vertical_speed,
         grounded: false,
-        walking: true,
-        deep_water: false,
-        buttons: Buttons(buttons),
+        ..standing
     };
-    flight.begin(&start);
-    assert!(!flight.end(&start, &end));
-
-    let mut start = TickStart {
-        origin,
+    let mut falling = Pose {
         vertical_speed: -300.0,
-        grounded: false,
+        ..rising
     };
-    let mut end = TickEnd {
+    let mut landed = Pose {
         origin: [8.0, 0.0, FLOOR - drop],
-        vertical_speed: 0.0,
-        grounded: true,
-        ..end
+        ..standing
     };
-    change(&mut start, &mut end);
-    flight.begin(&start);
-    let halved = flight.end(&start, &end);
-    assert!(
-        !flight.end(
-            &TickStart {
-                grounded: true,
-                ..start
-            },
-            &end
-        ),
-        "a landing counts once"
-    );
+    change(&mut falling, &mut landed);
+
+    assert!(!tick(&standing, &rising));
+    let halved = tick(&falling, &landed);
+    assert!(!tick(&landed, &landed), "a landing counts once");
     halved
 }
 
@@ -177,7 +187,7 @@ fn water_ladders_and_teleports_discard_the_flight() {
         !fly(Buttons::JUMP, 290.0, 133.0, |_, end| end.deep_water = true),
         "20; departs"
     );
-    assert!(!fly(Buttons::JUMP, 290.0, 0.0, |_, end| end.walking = false));
+    assert!(!fly(Buttons::JUMP, 290.0, 0.0, |_, end| end.on_ladder = true));
     assert!(!fly(Buttons::JUMP, 290.0, 0.0, |start, _| start.origin[1] += 8.0));
 }
 
