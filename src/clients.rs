@@ -92,13 +92,13 @@ impl Clients {
         let mut index =
             ((entity as u32).wrapping_mul(GOLDEN_RATIO) >> (u32::BITS - BUCKETS.ilog2())) as usize;
         loop {
-            let bucket = &self.buckets[index % BUCKETS];
+            let bucket = &self.buckets[index];
             let (held, _) = bucket.get();
             if held == entity || held == 0 {
                 return bucket;
             }
             std::hint::cold_path();
-            index += 1;
+            index = (index + 1) % BUCKETS;
         }
     }
 }

@@ -59,6 +59,8 @@ mod tests {
     #[test]
     fn a_panic_stops_at_the_guard() {
         assert_eq!(super::contain(|| 7), Some(7));
-        assert_eq!(super::contain(|| -> u8 { panic!("on purpose") }), None);
+        // Unlike `panic!`, this prints no backtrace, which can crash Wine.
+        let panic = || -> u8 { std::panic::resume_unwind(Box::new(())) };
+        assert_eq!(super::contain(panic), None);
     }
 }

@@ -28,7 +28,9 @@ impl Watcher for Counter {
     const MODE: Mode = Mode::Unproven;
 
     fn before(seen: &Seen, _: &Stub<Seen>, call: Call) -> bool {
-        assert!(!seen.panics.get(), "on purpose");
+        if seen.panics.get() {
+            std::panic::resume_unwind(Box::new(()));
+        }
         seen.calls.set(seen.calls.get() + 1);
         seen.last
             .set([call.this, call.arguments[0], call.arguments[1]]);

@@ -48,6 +48,7 @@ struct Tick {
 }
 
 #[derive(Default)]
+#[repr(align(32))]
 struct Track {
     flight: Flight,
     halving: Cell<Halving>,
@@ -190,6 +191,7 @@ impl Watcher for Proving {
             origin: *player.origin,
             velocity: *player.velocity,
         };
+        watch.track(tick.client).flight.place(player.origin);
         watch.begin(tick);
         true
     }

@@ -18,7 +18,7 @@ const SOFT_LANDING_SPEED: f32 = 100.0;
 const TELEPORT_IN_AIR: f32 = 4.0;
 const TELEPORT_ON_GROUND: f32 = 32.0;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Takeoff {
     Jump {
         height: f32,
@@ -28,6 +28,7 @@ pub enum Takeoff {
         height: f32,
     },
     /// Thrown upwards without a jump, which leaves no takeoff height.
+    #[default]
     Launch,
 }
 
@@ -80,7 +81,7 @@ pub trait Player {
     fn buttons(&self) -> Buttons;
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 enum Phase {
     /// No takeoff is known, so the next landing is exempt.
     #[default]
@@ -89,19 +90,27 @@ enum Phase {
     Landed,
     /// As this move began, so it may be a jump.
     Standing,
-    Flying(Takeoff),
+    Flying,
 }
 
 /// Follows one player from takeoff to landing.
 #[derive(Debug, Default)]
 pub struct Flight {
     phase: Cell<Phase>,
+    /// Meaningful while flying.
+    takeoff: Cell<Takeoff>,
     /// Within a move, these two are as it began. Between moves, the origin is as the last ended.
     origin: Cell<Vector>,
     vertical_speed: Cell<f32>,
 }
 
 impl Flight {
+    /// For a player whose last move was not followed.
+    #[inline(always)]
+    pub fn place(&self, origin: &Vector) {
+        self.origin.set(*origin);
+    }
+
     pub fn forget(&self) {
         self.phase.set(Phase::Unknown);
     }
@@ -110,26 +119,25 @@ impl Flight {
     #[inline(always)]
     pub fn begin(&self, player: &impl Player) -> bool {
         self.vertical_speed.set(player.vertical_speed());
-        let is_continuous =
-            same(player.origin(), &self.origin.get()) || self.follow_to(player.origin());
         if player.is_grounded() {
             self.phase.set(Phase::Standing);
         }
-        is_continuous
+        same(player.origin(), &self.origin.get()) || self.follow_to(player.origin())
     }
 
     #[cold]
     #[inline(never)]
     fn follow_to(&self, origin: &Vector) -> bool {
         let limit = match self.phase.get() {
-            Phase::Flying(_) => TELEPORT_IN_AIR,
+            Phase::Flying => TELEPORT_IN_AIR,
             _ => TELEPORT_ON_GROUND,
         };
         let is_near = (0..3).all(|axis| (origin[axis] - self.origin.get()[axis]).abs() <= limit);
+        // Even if grounded: a teleport by a plugin leaves the flag of the old place set.
         if !is_near {
             self.forget();
         }
-        self.origin.set(*origin);
+        self.place(origin);
         is_near
     }
 
@@ -140,16 +148,17 @@ impl Flight {
         if !player.is_walking() || player.is_in_deep_water() {
             self.forget();
         } else if player.is_grounded() {
-            if let Phase::Flying(takeoff) = self.phase.get() {
+            if self.phase.get() == Phase::Flying {
                 cold_path();
-                halved = halves(takeoff, self.landing(player));
+                halved = halves(self.takeoff.get(), self.landing(player));
             }
             self.phase.set(Phase::Landed);
         } else if matches!(self.phase.get(), Phase::Landed | Phase::Standing) {
             cold_path();
-            self.phase.set(Phase::Flying(self.takeoff(player)));
+            self.takeoff.set(self.judge_takeoff(player));
+            self.phase.set(Phase::Flying);
         }
-        self.origin.set(*player.origin());
+        self.place(player.origin());
         halved
     }
 
@@ -163,11 +172,11 @@ impl Flight {
     }
 
     #[inline(always)]
-    fn takeoff(&self, player: &impl Player) -> Takeoff {
+    fn judge_takeoff(&self, player: &impl Player) -> Takeoff {
         let (height, buttons) = (self.origin.get()[2], player.buttons());
         if player.vertical_speed() <= SLIDE_SPEED {
             Takeoff::WalkOff { height }
-        } else if matches!(self.phase.get(), Phase::Standing) && buttons.holds(Buttons::JUMP) {
+        } else if self.phase.get() == Phase::Standing && buttons.holds(Buttons::JUMP) {
             let backwards = buttons.holds(Buttons::BACK) && !buttons.holds(Buttons::FORWARD);
             Takeoff::Jump { height, backwards }
         } else {

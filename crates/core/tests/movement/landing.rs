@@ -147,6 +147,7 @@ fn fly(
     };
     change(&mut falling, &mut landed);
 
+    flight.place(&standing.origin);
     assert!(!tick(&standing, &rising));
     let halved = tick(&falling, &landed);
     assert!(!tick(&landed, &landed), "a landing counts once");
@@ -189,6 +190,24 @@ fn water_ladders_and_teleports_discard_the_flight() {
     );
     assert!(!fly(Buttons::JUMP, 290.0, 0.0, |_, end| end.on_ladder = true));
     assert!(!fly(Buttons::JUMP, 290.0, 0.0, |start, _| start.origin[1] += 8.0));
+}
+
+#[test]
+fn a_fall_after_a_teleport_is_free_even_if_the_ground_flag_is_stale() {
+    let flight = Flight::default();
+    let at = |z, grounded| Pose {
+        origin: [0.0, 0.0, z],
+        grounded,
+        ..Pose::default()
+    };
+    for (start, end) in [
+        (at(0.0, true), at(0.0, true)),
+        (at(500.0, true), at(499.0, false)),
+        (at(499.0, false), at(0.0, true)),
+    ] {
+        flight.begin(&start);
+        assert!(!flight.end(&end));
+    }
 }
 
 proptest! {
