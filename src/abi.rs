@@ -1,6 +1,7 @@
 //! C++ virtual calls, in both directions, without C++ headers.
 
 use std::ffi::{CStr, CString, c_char, c_void};
+use std::path::PathBuf;
 use std::ptr::NonNull;
 
 /// Expands a function or a function type with the calling convention of a C++ method.
@@ -114,6 +115,32 @@ pub unsafe fn read_text(text: *const c_char) -> String {
     unsafe { CStr::from_ptr(text) }
         .to_string_lossy()
         .into_owned()
+}
+
+/// # Safety
+/// `path` is a C string.
+#[cfg(unix)]
+pub unsafe fn read_path(path: *const c_char) -> PathBuf {
+    use std::os::unix::ffi::OsStrExt;
+    // SAFETY: the caller's promise.
+    std::ffi::OsStr::from_bytes(unsafe { CStr::from_ptr(path) }.to_bytes()).into()
+}
+
+/// SourceMod's paths are in the system's code page.
+///
+/// # Safety
+/// `path` is a C string.
+#[cfg(windows)]
+pub unsafe fn read_path(path: *const c_char) -> PathBuf {
+    use std::os::windows::ffi::OsStringExt;
+    use windows_sys::Win32::Globalization::{CP_ACP, MultiByteToWideChar};
+    // SAFETY: the caller's promise.
+    let bytes = unsafe { CStr::from_ptr(path) }.to_bytes();
+    let (mut wide, room) = (vec![0; bytes.len()], bytes.len() as i32);
+    // SAFETY: each buffer's size goes with it.
+    let length =
+        unsafe { MultiByteToWideChar(CP_ACP, 0, bytes.as_ptr(), room, wide.as_mut_ptr(), room) };
+    std::ffi::OsString::from_wide(&wide[..length as usize]).into()
 }
 
 pub fn c_text(text: &str) -> CString {

@@ -97,7 +97,7 @@ impl Findings {
         let snippet =
             gamedata::snippet(gamedata.game(), gamedata.platform(), &offsets, &signatures);
         format!(
-            "Repaired gamedata from live moves: {keys}. To keep the repair, save this as gamedata/custom/{}:\n{}",
+            "Repaired gamedata from live moves: {keys}. To keep the repair, add this to gamedata/custom/{}:\n{}",
             gamedata::FILE_NAME,
             snippet.trim_end()
         )

@@ -1,6 +1,7 @@
 //! The boost fix: a detour on StepMove, and a hook on TryPlayerMove's slot to read its two moves.
 
 mod proven;
+mod prover;
 mod proving;
 mod watch;
 

@@ -7,7 +7,7 @@ use nojump_core::proof::StepFields;
 use nojump_core::step::{self, Motion, Step, Vector, Verdict};
 
 use super::proven::CurrentStep;
-use super::proving::Prover;
+use super::prover::Prover;
 use crate::clients::Client;
 use crate::engine::game::Game;
 use crate::hook::Stub;

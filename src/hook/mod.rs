@@ -16,8 +16,9 @@ use crate::engine::module::Module;
 use crate::findings::Fault;
 use patch::Patch;
 
-/// Two parties that each put themselves back on top would never stop.
-const MOST_RENEWALS_IN_A_ROW: u32 = 16;
+/// Two parties that each put themselves back on top in every frame would never stop.
+const MOST_RENEWALS_IN_A_ROW: u32 = 1000;
+const MOST_LOGGED_IN_A_ROW: u32 = 16;
 
 /// Where to stand when someone hooks the same place after us.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -128,15 +129,17 @@ impl<S> Hook<S> {
             self.stub.tag(),
         ) {
             Ok(mut renewed) => {
-                let what = if renewed.patch.covers_another {
-                    "displaced"
-                } else {
-                    "erased"
-                };
-                log::info!(
-                    "Our hook on {} was {what} by another plugin or extension, and has been put back.",
-                    self.name
-                );
+                if self.renewals <= MOST_LOGGED_IN_A_ROW {
+                    let what = if erased {
+                        "erased"
+                    } else {
+                        "erased or covered"
+                    };
+                    log::info!(
+                        "Our hook on {} was {what} by another plugin or extension, and has been put back.",
+                        self.name
+                    );
+                }
                 renewed.stub.behave_like(self.stub);
                 renewed.renewals = self.renewals;
                 *self = renewed;

@@ -1,49 +1,23 @@
 //! The few SourceMod interfaces that we call. Slots follow SourceMod's `public/I*.h`.
 
+mod api;
 pub mod forward;
 mod logger;
+mod players;
 pub mod registration;
 
 use std::ffi::{CStr, c_char};
 use std::path::PathBuf;
-use std::ptr::NonNull;
 
+pub use api::Api;
 pub use logger::Logging;
+pub use players::{Entity, Player};
 
 use crate::Result;
-use crate::abi::{Object, c_text, read_text, slot};
-use crate::clients::Client;
+use crate::abi::{Object, c_text, read_path, read_text, slot};
 
 /// `printf`-like methods are cdecl on every platform, with `this` as their first argument.
 type Print = unsafe extern "C" fn(Object, *const c_char, ...);
-
-/// The extension API. 1.13 moved slots without changing any interface's own version.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Api {
-    V8 = 8,
-    V9 = 9,
-}
-
-impl Api {
-    /// From the text of `sourcemod_version`, such as `1.12.0.7246` or `1.13.0-manual`.
-    pub fn of_version(version: &str) -> Self {
-        // Builds count commits. 1.13 branched after 7000, so less means a shallow clone.
-        const BUILDS_OF_1_13_WITH_V8: std::ops::Range<u32> = 7000..7352;
-        let mut numbers = version
-            .split(['.', '-'])
-            .map(|part| part.parse::<u32>().unwrap_or(0));
-        let [major, minor, _, build] = std::array::from_fn(|_| numbers.next().unwrap_or(0));
-        match (major, minor) {
-            (0, _) | (1, ..13) => Self::V8,
-            (1, 13) if BUILDS_OF_1_13_WITH_V8.contains(&build) => Self::V8,
-            _ => Self::V9,
-        }
-    }
-
-    fn slot(self, v8: usize, v9: usize) -> usize {
-        if self == Self::V8 { v8 } else { v9 }
-    }
-}
 
 /// SourceMod's interfaces, which outlive every extension.
 #[derive(Clone, Copy)]
@@ -90,12 +64,12 @@ impl Host {
 
     pub fn game_path(&self) -> PathBuf {
         // SAFETY: ISourceMod::GetGamePath.
-        unsafe { self.core.text(3) }.into()
+        unsafe { read_path(self.core.call(3, ())) }
     }
 
     pub fn sourcemod_path(&self) -> PathBuf {
         // SAFETY: ISourceMod::GetSourceModPath.
-        unsafe { self.core.text(4) }.into()
+        unsafe { read_path(self.core.call(4, ())) }
     }
 
     pub fn game_folder(&self) -> String {
@@ -132,51 +106,6 @@ impl Host {
         }
     }
 
-    pub fn max_clients(&self) -> Client {
-        // SAFETY: IPlayerManager::GetMaxClients.
-        Client::try_from(unsafe { self.players.call::<i32>(7, ()) }).unwrap_or(0)
-    }
-
-    /// The player in that place, if one is connected.
-    pub fn player(&self, client: Client) -> Option<Player<'_>> {
-        if !(1..=self.max_clients()).contains(&client) {
-            return None;
-        }
-        // SAFETY: IPlayerManager::GetGamePlayer(int).
-        let object = unsafe {
-            self.players
-                .call::<Option<Object>>(slot(5, 6), (i32::from(client),))
-        }?;
-        // SAFETY: IGamePlayer::IsConnected.
-        unsafe { object.call::<bool>(5, ()) }.then_some(Player {
-            host: self,
-            object,
-            client,
-        })
-    }
-
-    pub fn players(&self) -> impl Iterator<Item = Player<'_>> {
-        (1..=self.max_clients()).filter_map(|client| self.player(client))
-    }
-
-    /// Where the game's own description of an entity's class puts a field.
-    pub fn field_offset(&self, entity: Entity, name: &str) -> Option<usize> {
-        #[repr(C)]
-        #[derive(Default)]
-        struct Info {
-            description: usize,
-            offset: u32,
-        }
-        let mut info = Info::default();
-        // SAFETY: IGameHelpers::GetDataMap and FindDataMapInfo, on a live entity.
-        let found: bool = unsafe {
-            let map = self.helpers.call::<Option<NonNull<()>>>(6, (entity.0,))?;
-            self.helpers
-                .call(31, (map, c_text(name).as_ptr(), &raw mut info))
-        };
-        found.then_some(info.offset as usize)
-    }
-
     /// The file of the running plugin whose `myinfo` has this name.
     pub fn plugin_file(&self, name: &str) -> Option<String> {
         const RUNNING: i32 = 0;
@@ -199,38 +128,6 @@ impl Host {
             iterator.call::<()>(slot(5, 4), ());
         }
         file
-    }
-}
-
-/// A live `CBaseEntity`. It must not be kept past the call in which it was obtained.
-#[derive(Clone, Copy)]
-pub struct Entity(pub Object);
-
-pub struct Player<'a> {
-    host: &'a Host,
-    object: Object,
-    pub client: Client,
-}
-
-impl Player<'_> {
-    pub fn name(&self) -> String {
-        // SAFETY: IGamePlayer::GetName.
-        unsafe { self.object.text(0) }
-    }
-
-    /// None until the player is in the game.
-    pub fn entity(&self) -> Option<Entity> {
-        // SAFETY: IGamePlayer::IsInGame and IGameHelpers::ReferenceToEntity.
-        unsafe {
-            let in_game: bool = self.object.call(4, ());
-            in_game
-                .then(|| {
-                    self.host
-                        .helpers
-                        .call::<Option<Object>>(17, (i32::from(self.client),))
-                })?
-                .map(Entity)
-        }
     }
 }
 
@@ -260,34 +157,6 @@ impl PluginContext {
                 c"%s".as_ptr(),
                 c_text(message).as_ptr(),
             )
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Api;
-
-    #[test]
-    fn the_version_tells_the_api() {
-        for version in [
-            "1.11.0.6970",
-            "1.12.0.7246",
-            "1.12.0-manual",
-            "1.13.0.7351",
-            "",
-        ] {
-            assert_eq!(Api::of_version(version), Api::V8, "{version}");
-        }
-        for version in [
-            "1.13.0.7352",
-            "1.13.0.7407",
-            "1.13.0-manual",
-            "1.13.0.1",
-            "1.14.0.7100",
-            "2.0.0.1",
-        ] {
-            assert_eq!(Api::of_version(version), Api::V9, "{version}");
         }
     }
 }

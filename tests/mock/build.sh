@@ -102,6 +102,7 @@ need_game() {
     ((${MOCK_MOVE_DATA_SHIFT:-0} % 4 == 0)) || die "MOCK_MOVE_DATA_SHIFT must be a multiple of 4"
     if [[ $target == linux* ]]; then
         [[ ${MOCK_STRIP:-$is_csgo} == 0 ]] || flags+=(-s)
+        [[ ${MOCK_MOVE_DATA_ON_HEAP:-0} == 0 ]] || flags+=(-DMOVE_DATA_ON_HEAP)
         [[ ${MOCK_PIC:-1} != 0 ]] || flags+=(-fno-pic "-Wl,-z,notext")
         # That is the only way to put code that is not PIC into a 64-bit shared object.
         [[ ${MOCK_PIC:-1}-$target != 0-linux64 ]] || flags+=(-mcmodel=large)

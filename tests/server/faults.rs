@@ -185,10 +185,29 @@ fn an_update_that_moves_every_field_and_slot_is_repaired_and_logged_once() {
         }
 
         let snippet = offered_repair(&mut server).unwrap();
-        server.write(CUSTOM_GAMEDATA, snippet);
+        server.write(
+            CUSTOM_GAMEDATA,
+            gamedata::snippet("cstrike", Platform::Linux, &[(keys::VELOCITY, 4)], &[]) + &snippet,
+        );
         server.after("sm exts reload 1", true);
         assert_eq!(offered_repair(&mut server), None);
     }
+}
+
+#[test]
+fn move_data_on_the_heap_is_used_from_the_next_frame() {
+    let mut server = Setup::default()
+        .variable("MOCK_MOVE_DATA_ON_HEAP", 1)
+        .start();
+    assert!(
+        !server.fixes_ramp(),
+        "memory that no one has vouched for must not be read"
+    );
+    server.assert_replay(true);
+    server.run("changelevel surf_mesa\nnojump_vrgi 1");
+    assert!(is_halved(&mut server, "0", ""));
+    server.assert_replay(true);
+    assert_eq!(server.errors(), "");
 }
 
 #[test]

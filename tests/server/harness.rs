@@ -107,7 +107,11 @@ impl Setup {
     }
 
     pub fn start(self) -> Server {
-        let root = tempfile::tempdir().unwrap();
+        self.start_in("server-")
+    }
+
+    pub fn start_in(self, folder_prefix: &str) -> Server {
+        let root = TempDir::with_prefix(folder_prefix).unwrap();
         fs::create_dir_all(root.path().join("addons/sourcemod")).unwrap();
         if self.has_extension {
             output_of(

@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::harness::{
-    CUSTOM_GAMEDATA, GAMEDATA, Server, Setup, every_target, number_after, states,
+    CUSTOM_GAMEDATA, GAMEDATA, RULES, Server, Setup, every_target, number_after, states,
 };
 use crate::vectors;
 
@@ -18,6 +18,17 @@ fn a_late_load_finds_the_map_and_the_players() {
         server.expect_status(&["surf_lt_omnific*"]);
         server.after("changelevel surf_mesa\nsm exts reload 1", true);
         server.after("mock_native NoJump_SetClientExempt 1 1", false);
+    }
+}
+
+#[test]
+fn the_game_folder_may_have_any_name() {
+    for setup in every_target() {
+        let mut server = setup
+            .variable("LC_ALL", "C.UTF-8")
+            .start_in("Serveur d'été 100%s ");
+        server.after("", true);
+        assert!(server.path(RULES).exists());
     }
 }
 

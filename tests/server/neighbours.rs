@@ -113,6 +113,28 @@ fn a_neighbour_that_reloads_within_one_frame_does_not_shut_us_out() {
 }
 
 #[test]
+fn moves_that_are_hidden_from_us_stand_and_are_reported() {
+    let mut server = Setup::default()
+        .before("mock_hook vtable TryPlayerMove")
+        .start();
+    // Without frames, the erased hook is not put back.
+    server.after("", true);
+    server.run("mock_hibernate 1\nmock_unhook vtable TryPlayerMove");
+    server.assert_replay(false);
+    server.expect("sm exts list", &["<FAILED>", "another plugin hides"]);
+    server.after("mock_hibernate 0", true);
+    server.expect_status(&["Fix: active", "601 left to another plugin"]);
+}
+
+#[test]
+fn a_neighbour_that_rehooks_in_every_frame_is_outlasted() {
+    let mut server = Setup::default().start();
+    let round = "mock_hook vtable TryPlayerMove\nmock_unhook vtable TryPlayerMove\n";
+    let log = server.after(&round.repeat(300), true);
+    assert!(log.lines().count() < 20, "the log must not be flooded");
+}
+
+#[test]
 fn all_of_them_at_once_change_no_result() {
     let hooks = HOOKS
         .iter()

@@ -36,6 +36,33 @@ impl Text {
         Self(c_string(text).into_raw())
     }
 
+    /// The engine's paths are in the system's code page.
+    pub fn leaked_path(path: &str) -> Self {
+        #[cfg(unix)]
+        return Self::leaked(path);
+        #[cfg(windows)]
+        {
+            use windows_sys::Win32::Globalization::{CP_ACP, WideCharToMultiByte};
+            let wide = Vec::from_iter(path.encode_utf16().chain([0]));
+            let bytes = vec![0; 4 * wide.len()].leak();
+            let (room, none) = (bytes.len() as i32, std::ptr::null_mut());
+            // SAFETY: the source ends in a null, and the buffer's size goes with it.
+            unsafe {
+                WideCharToMultiByte(
+                    CP_ACP,
+                    0,
+                    wide.as_ptr(),
+                    -1,
+                    bytes.as_mut_ptr(),
+                    room,
+                    std::ptr::null(),
+                    none,
+                )
+            };
+            Self(bytes.as_ptr().cast())
+        }
+    }
+
     pub fn read(self) -> Option<String> {
         // SAFETY: every Text is read during the call that handed it over, while it is still valid.
         (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) }.to_string_lossy().into())

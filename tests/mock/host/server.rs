@@ -30,8 +30,8 @@ pub fn boot() -> Result {
         add: registry::add,
         remove: registry::remove,
         call_listeners: plugins::call_listeners,
-        game_path: Text::leaked(&OPTIONS.root.to_string_lossy()),
-        sourcemod_path: Text::leaked(&sourcemod_path().to_string_lossy()),
+        game_path: Text::leaked_path(&OPTIONS.root.to_string_lossy()),
+        sourcemod_path: Text::leaked_path(&sourcemod_path().to_string_lossy()),
         game_folder: Text::leaked(&OPTIONS.folder),
     });
     let version = match OPTIONS.sourcemod.as_str() {

@@ -4,11 +4,13 @@
 //! chance, but then the right one fits too, and a call with two answers proves nothing.
 
 mod claim;
+mod motion;
 mod step;
 mod tick;
 
 pub use claim::{Claim, Doubts};
-pub use step::{MotionFields, StepCall, StepFields, StepProof, TraceWords, Views};
+pub use motion::Views;
+pub use step::{MotionFields, StepCall, StepFields, StepProof, TraceWords};
 pub use tick::{TickFields, TickProof};
 
 use crate::step::{Motion, Vector, same};

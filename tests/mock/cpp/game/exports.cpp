@@ -10,7 +10,11 @@ struct GuardedMoveData {
     CMoveData move;
     unsigned char after[128];
 };
+#ifdef MOVE_DATA_ON_HEAP
+static GuardedMoveData& guarded = *new (allocate(sizeof(GuardedMoveData))) GuardedMoveData{};
+#else
 static GuardedMoveData guarded;
+#endif
 
 #if STACK_ALIGNMENT == 4
 // Each use runs `call` with the stack at another multiple of 4. Compilers would round any padding
