@@ -12,9 +12,8 @@ mod vectors;
 
 use harness::Setup;
 
-const SECTIONS: [(&str, fn()); 8] = [
+const SECTIONS: [(&str, fn()); 7] = [
     ("moves", moves::moves),
-    ("frame", moves::frame),
     ("natives", server::natives),
     ("load", server::load),
     ("rules", server::rules),

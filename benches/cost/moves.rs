@@ -90,19 +90,3 @@ pub fn moves() {
         }
     }
 }
-
-/// The frame hook, which looks after the hooks and the forwards.
-pub fn frame() {
-    const FRAMES: usize = 1000;
-    let commands = format!(
-        "mock_ramp 30 1000\nmock_bench air 1\n{}mock_bench air 1",
-        "echo\n".repeat(FRAMES)
-    );
-    let setups = [Setup::default(), Setup::default().without_extension()];
-    let [ours, bare] = setups.map(|setup| callgrind::count_part(setup, &commands, 3).instructions);
-    row(
-        "linux32: a server frame",
-        &format!("+{} instr.", (ours - bare) / FRAMES as i64),
-        "",
-    );
-}

@@ -6,12 +6,13 @@ mod generator;
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
-use std::time::Instant;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 use generator::{Brush, ENTITIES, LIGHTING, Map, booster_map, floor, push};
 use glam::dvec3;
 
+use crate::harness::number_after;
 use crate::{libraries, median, row};
 
 const COPIES: usize = 1000;
@@ -46,10 +47,32 @@ fn large_map() -> Vec<u8> {
     map.bytes()
 }
 
-/// The median milliseconds that the shipped tool takes, and what it prints.
-fn time(arguments: &[&str], path: &Path, runs: usize) -> (f64, String) {
+fn nojump(arguments: &[&str], path: &Path) -> Command {
     let mut command = Command::new(std::env::var_os("NOJUMP").expect("run scripts/bench"));
     command.args(arguments).arg(path);
+    command
+}
+
+/// The kernel's own high-water mark, as last seen before the tool exits.
+fn peak_megabytes(maps: &Path) -> f64 {
+    let mut child = nojump(&["maps"], maps)
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    let mut peak = 0.0;
+    while child.try_wait().unwrap().is_none() {
+        let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+        if status.contains("VmHWM:") {
+            peak = number_after(&status, "VmHWM:") / 1000.0;
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    peak
+}
+
+/// The median milliseconds that the shipped tool takes, and what it prints.
+fn time(arguments: &[&str], path: &Path, runs: usize) -> (f64, String) {
+    let mut command = nojump(arguments, path);
     let mut output = String::new();
     let milliseconds = median((0..runs).map(|_| {
         let start = Instant::now();
@@ -95,4 +118,10 @@ pub fn maps() {
             );
         }
     }
+    let peak = peak_megabytes(&folder.path().join("50 MB"));
+    row(
+        "nojump maps, 1000 x 50 MB, peak memory",
+        &format!("{peak:.0} MB"),
+        "500 MB",
+    );
 }

@@ -15,11 +15,6 @@ pub struct Counts {
 /// What `mock_bench KIND CALLS` costs after `commands`. Only the game library's `mock_repeat` and
 /// all that it calls are counted, so the figures repeat exactly.
 pub fn count(setup: Setup, commands: &str, kind: &str, calls: u32) -> Counts {
-    count_part(setup, &format!("{commands}\nmock_bench {kind} {calls}"), 2)
-}
-
-/// A run is cut into parts, from 1, as each `mock_bench` begins and ends.
-pub fn count_part(setup: Setup, commands: &str, part: u32) -> Counts {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("callgrind.out");
     let wrap = format!(
@@ -27,9 +22,13 @@ pub fn count_part(setup: Setup, commands: &str, part: u32) -> Counts {
          --collect-systime=yes --smc-check=all-non-file --dump-before=mock_repeat --dump-after=mock_repeat",
         file.display()
     );
-    setup.option("--wrap", &wrap).start().run(commands);
+    setup
+        .option("--wrap", &wrap)
+        .start()
+        .run(&format!("{commands}\nmock_bench {kind} {calls}"));
 
-    let profile = fs::read_to_string(file.with_extension(format!("out.{part}"))).unwrap();
+    // The two dumps cut the run into parts, and the second is the calls.
+    let profile = fs::read_to_string(file.with_extension("out.2")).unwrap();
     let row = |label| {
         profile
             .lines()
