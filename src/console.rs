@@ -3,6 +3,7 @@
 use nojump_core::resolve::Candidate;
 
 use crate::extension::Extension;
+use crate::findings::UNCONFIRMED;
 use crate::old_plugin;
 use crate::sourcemod::Player;
 
@@ -83,6 +84,8 @@ fn fix(extension: &Extension) -> String {
         format!("Fix: off, because of the map rule \"{}\"", rule.pattern)
     } else if let Some(fault) = extension.boost.fault() {
         format!("Fix: off, because {fault}")
+    } else if extension.boost.is_unconfirmed() {
+        format!("Fix: unconfirmed. {UNCONFIRMED}")
     } else {
         "Fix: active".into()
     }

@@ -1,6 +1,6 @@
 //! Everything that SourceMod calls, natives aside. Each function only passes the call on.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ffi::c_char;
 use std::rc::Rc;
 
@@ -16,6 +16,9 @@ use crate::sourcemod::registration::Callbacks;
 use crate::sourcemod::{Api, CommandArgs, Host, Logging};
 use crate::{console, extension, natives};
 
+/// SourceMod keeps them over a reload.
+static HAS_NATIVES: MainThread<Cell<bool>> = MainThread(Cell::new(false));
+static RELOAD_ERROR: MainThread<RefCell<Option<String>>> = MainThread(RefCell::new(None));
 static API: MainThread<Cell<Api>> = MainThread(Cell::new(Api::V8));
 
 pub fn api() -> Api {
@@ -39,15 +42,16 @@ fn detect_api() -> Option<Api> {
         .ancestors()
         .find(|dir| dir.ends_with("extensions"))
         .and_then(|dir| dir.parent());
-    ["cstrike", "csgo"].into_iter().find_map(|game| {
-        // Broken gamedata is reported by the load that follows.
-        let installed =
-            sourcemod_dir.and_then(|dir| Gamedata::load(dir, game, Platform::NATIVE).ok());
-        let gamedata = installed.unwrap_or_else(|| Gamedata::built_in(game, Platform::NATIVE));
-        Some(Api::of_version(
-            &Console::find(&gamedata).ok()?.sourcemod_version().ok()?,
-        ))
-    })
+    let games = ["cstrike", "csgo"].into_iter();
+    let installed = games
+        .clone()
+        .filter_map(|game| Gamedata::load(sourcemod_dir?, game, Platform::NATIVE).ok());
+    // If the installed gamedata is broken, the load must still get far enough to say so.
+    let built_in = games.map(|game| Gamedata::built_in(game, Platform::NATIVE));
+    let version = installed
+        .chain(built_in)
+        .find_map(|gamedata| Console::find(&gamedata).ok()?.sourcemod_version().ok())?;
+    Some(Api::of_version(&version))
 }
 
 /// `IExtensionInterface`.
@@ -69,7 +73,7 @@ static EXTENSION: Implementation<19> = vtable![
     description,
     date,
     on_map_start,
-    ignore, // OnDependenciesDropped
+    on_dependencies_dropped,
     ignore, // OnCoreMapEnd
 ];
 
@@ -122,15 +126,25 @@ unsafe fn load(me: Object, share: Object, room: usize) -> Result<(), String> {
     };
     let panicked =
         || Err("An internal error stopped the load. Please report it, with the error log.".into());
-    guard::contain(load)
-        .unwrap_or_else(panicked)
-        .inspect_err(|error| {
+    match guard::contain(load).unwrap_or_else(panicked) {
+        Ok(()) => {
+            HAS_NATIVES.0.set(true);
+            host.publish(crate::NAME, natives::TABLE);
+        }
+        // SourceMod frees an extension whose reload failed without withdrawing its natives, and
+        // crashes when a plugin next binds one. So we stay loaded, and only say that we do not run.
+        Err(error) if HAS_NATIVES.0.get() => {
+            log::error!("The reload failed: {error}");
+            RELOAD_ERROR.0.replace(Some(error));
+        }
+        Err(error) => {
             // SourceMod itself logs what fits in its buffer.
             if error.len() >= room {
                 log::error!("{error}");
             }
-        })?;
-    host.publish(crate::NAME, natives::TABLE);
+            return Err(error);
+        }
+    }
     Ok(())
 }
 
@@ -146,13 +160,20 @@ method! {
     }
 
     fn on_unload(_: Object) {
+        RELOAD_ERROR.0.take();
         extension::unload();
     }
 
+    // Follows an unload, but not a reload.
+    fn on_dependencies_dropped(_: Object) {
+        HAS_NATIVES.0.set(false);
+    }
+
     fn query_running(_: Object, error: *mut c_char, room: usize) -> bool {
+        let fault = || extension::with(|it| Some(format!("The fix is off: {}", it.boost.fault()?))).flatten();
+        let reason = guard::contain(|| RELOAD_ERROR.0.borrow().clone().or_else(fault)).flatten();
         // SAFETY: `error` is null or has that much room.
-        let report = |fault| unsafe { write_text(&format!("The fix is off: {fault}"), error, room) };
-        extension::with(|extension| extension.boost.fault().map(report)).flatten().is_none()
+        reason.inspect(|reason| unsafe { write_text(reason, error, room) }).is_none()
     }
 
     fn on_map_start(_: Object, _edicts: usize, _edict_count: i32, _max_clients: i32) {

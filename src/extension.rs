@@ -125,6 +125,9 @@ impl Extension {
         self.findings
             .add_repairs(self.boost.take_repairs(), &self.gamedata);
         self.findings.note_fault("The fix", self.boost.fault());
+        if self.boost.is_unconfirmed() && self.is_active() && self.policy.clients.any_in_game() {
+            self.findings.note_unconfirmed_frame();
+        }
 
         if self.landing.is_none() && self.policy.anyone_wants_landing_rule() {
             self.landing = self.install_landing_rule();

@@ -37,6 +37,12 @@ impl fmt::Display for Fault {
     }
 }
 
+pub const UNCONFIRMED: &str = "Only gamedata says where StepMove is, and no move has shown that it is right. \
+    Run up a ramp or stair: if this stays, CGameMovement::StepMove in the gamedata is wrong.";
+
+/// About five minutes of play, in which someone will have met a wall.
+const MOST_UNCONFIRMED_FRAMES: u32 = 30_000;
+
 /// A repair for each key whose offset was proven to be other than gamedata's.
 pub fn moved_offsets(
     offsets: impl IntoIterator<Item = (&'static str, usize, Option<usize>)>,
@@ -56,6 +62,7 @@ pub fn moved_offsets(
 pub struct Findings {
     repairs: Vec<Repair>,
     faults: Vec<(&'static str, Fault)>,
+    unconfirmed_frames: u32,
 }
 
 impl Findings {
@@ -75,6 +82,14 @@ impl Findings {
         if let Some(fault) = fault.filter(|&fault| !self.faults.contains(&(feature, fault))) {
             self.faults.push((feature, fault));
             log::error!("{feature} is off: {fault}");
+        }
+    }
+
+    /// With both of its hooks on wrong functions, the fix sees nothing that it could doubt.
+    pub fn note_unconfirmed_frame(&mut self) {
+        self.unconfirmed_frames = self.unconfirmed_frames.saturating_add(1);
+        if self.unconfirmed_frames == MOST_UNCONFIRMED_FRAMES {
+            log::warn!("The fix is unconfirmed. {UNCONFIRMED}");
         }
     }
 

@@ -98,6 +98,10 @@ impl BoostFix {
             .or(overridden.then_some(Fault::Overridden))
     }
 
+    pub fn is_unconfirmed(&self) -> bool {
+        self.watch.prover.borrow().is_unconfirmed()
+    }
+
     pub fn proof(&self) -> StepProof {
         self.watch.prover.borrow().proof
     }

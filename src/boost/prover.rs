@@ -26,6 +26,8 @@ pub struct Prover {
     pub right_hooks: Option<RightHooks>,
     pub expected_player: usize,
     pub has_news: bool,
+    /// Whether a name or the code's structure backs up gamedata on StepMove.
+    is_recognised: bool,
     pub doubts: Doubts,
     pub trials: Vec<&'static Stub<Watch>>,
     pub call: Option<Observed>,
@@ -45,12 +47,13 @@ pub struct Observed {
 }
 
 impl Prover {
-    pub fn new(expected: StepFields, expected_player: usize) -> Self {
+    pub fn new(expected: StepFields, expected_player: usize, is_recognised: bool) -> Self {
         Self {
             proof: StepProof::new(expected),
             right_hooks: None,
             expected_player,
             has_news: false,
+            is_recognised,
             doubts: Doubts::default(),
             trials: Vec::new(),
             call: None,
@@ -62,7 +65,13 @@ impl Prover {
     pub fn rest(&mut self, trials: impl Iterator<Item = &'static Stub<Watch>>) {
         self.trials.clear();
         self.trials.extend(trials);
-        self.end_call();
+        self.call = None;
+        self.idle_trials();
+    }
+
+    /// Whether only gamedata says that a hook is on StepMove.
+    pub fn is_unconfirmed(&self) -> bool {
+        !self.is_recognised && self.right_hooks.is_none()
     }
 
     /// The search goes on regardless, and a fault ends when it succeeds.
@@ -74,9 +83,15 @@ impl Prover {
         self.doubts.fault().or(step_height).map(Fault::Gamedata)
     }
 
-    pub fn end_call(&mut self) -> Option<Observed> {
-        self.trials.iter().for_each(|trial| trial.close());
-        self.call.take()
+    /// A hook on the wrong function may never be called. So until StepMove is confirmed,
+    /// TryPlayerMove is watched outside it too, for step moves that pass us by.
+    pub fn idle_trials(&self) {
+        let set = if self.is_unconfirmed() {
+            Stub::open
+        } else {
+            Stub::close
+        };
+        self.trials.iter().copied().for_each(set);
     }
 
     /// Takes the first snapshot of whatever the movement object points at, gamedata's choice first.

@@ -14,6 +14,16 @@ const STACK_REACH: usize = 32 * 1024;
 /// A call without the two moves does not show which of the functions is the wrong one.
 const EITHER_FUNCTION: &str = "CGameMovement::StepMove or CGameMovement::TryPlayerMove";
 
+/// StepMove gets two of its caller's locals, and so does its first call of TryPlayerMove.
+#[inline(always)]
+fn looks_like_a_step(watch: &Watch, call: Call) -> bool {
+    let is_local = |pointer: usize| {
+        pointer.wrapping_sub(call.stack_pointer) < STACK_REACH && pointer.is_multiple_of(4)
+    };
+    // A wrong function may run on any thread, but only the main one passes the movement object.
+    call.this == watch.movement && call.arguments.into_iter().all(is_local)
+}
+
 pub struct StepMove;
 
 impl Watcher for StepMove {
@@ -22,11 +32,7 @@ impl Watcher for StepMove {
 
     #[inline(always)]
     fn before(watch: &Watch, stub: &Stub<Watch>, call: Call) -> bool {
-        let is_local = |pointer: usize| {
-            pointer.wrapping_sub(call.stack_pointer) < STACK_REACH && pointer.is_multiple_of(4)
-        };
-        // A wrong function may run on any thread, but only the main one passes the movement object.
-        if call.this != watch.movement || !call.arguments.into_iter().all(is_local) {
+        if !looks_like_a_step(watch, call) {
             return false;
         }
         if watch.policy.server_wants_fix() {
@@ -39,7 +45,7 @@ impl Watcher for StepMove {
     fn after(watch: &Watch, stub: &Stub<Watch>) {
         let prover = &mut *watch.prover.borrow_mut();
         if prover.call.is_some_and(|call| call.step_tag == stub.tag()) {
-            match prover.end_call() {
+            match prover.call.take() {
                 Some(
                     call @ Observed {
                         trial_tag: Some(trial),
@@ -58,6 +64,7 @@ impl Watcher for StepMove {
                 }
                 _ => prover.doubts.note(Evidence::Against(EITHER_FUNCTION)),
             }
+            prover.idle_trials();
         }
         if let (Some(fields), Some(right)) = (prover.proof.complete(), prover.right_hooks)
             && right.step == stub.tag()
@@ -112,21 +119,18 @@ impl Watcher for TryPlayerMove {
     const MODE: Mode = Mode::Unproven;
 
     /// StepMove calls it first with its own trace, and then with nulls.
-    fn before(
-        watch: &Watch,
-        stub: &Stub<Watch>,
-        Call {
-            this,
-            arguments: [dest, trace],
-            ..
-        }: Call,
-    ) -> bool {
-        if this != watch.movement {
+    fn before(watch: &Watch, stub: &Stub<Watch>, incoming: Call) -> bool {
+        if incoming.this != watch.movement {
             return false;
         }
-        let Some(call) = &mut watch.prover.borrow_mut().call else {
+        let prover = &mut *watch.prover.borrow_mut();
+        let Some(call) = &mut prover.call else {
+            if looks_like_a_step(watch, incoming) && watch.policy.server_wants_fix() {
+                prover.doubts.note(Evidence::Against(EITHER_FUNCTION));
+            }
             return false;
         };
+        let [dest, trace] = incoming.arguments;
         let is_next_move = match call.trial_tag {
             None => dest != 0 && trace == call.trace,
             Some(tag) => tag == stub.tag() && call.moves_seen == 1 && dest == 0 && trace == 0,

@@ -81,7 +81,14 @@ impl Watch {
             game: Rc::clone(game),
             policy: Rc::clone(policy),
             movement: game.movement.address(),
-            prover: RefCell::new(Prover::new(expected, player)),
+            prover: RefCell::new(Prover::new(
+                expected,
+                player,
+                game.resolution
+                    .step_move
+                    .iter()
+                    .any(|found| found.recognised),
+            )),
             fields: Cell::default(),
             trial: Cell::default(),
             current: CurrentStep::default(),

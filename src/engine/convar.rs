@@ -10,12 +10,11 @@ use std::ptr::NonNull;
 
 use nojump_core::gamedata::Gamedata;
 
-use super::module;
+use super::convar_layout as layout;
+use super::module::{self, Module};
 use crate::Result;
 use crate::abi::{Object, read_text};
 
-/// More than any engine's ConVar, whose remaining fields are right as zeros.
-const OBJECT_BYTES: usize = 256;
 const TEXT_BYTES: usize = 1024;
 const FCVAR_NOTIFY: i32 = 1 << 8;
 const DONOR: &CStr = c"sourcemod_version";
@@ -49,6 +48,7 @@ pub struct Console<'a> {
 
 impl<'a> Console<'a> {
     pub fn find(gamedata: &'a Gamedata) -> Result<Self> {
+        layout::check(gamedata)?;
         let (libraries, version) = (gamedata.key("vstdlib")?, gamedata.key("ICvar")?);
         let icvar = module::find_interface(&Vec::from_iter(libraries.split_whitespace()), version)
             .ok_or_else(|| {
@@ -69,9 +69,13 @@ impl<'a> Console<'a> {
         };
 
         // The parent is compared first: unlike the name, it is safe to check in any layout.
-        let is_convar = console.get::<usize>(donor, "ConVar::m_pParent")? == donor.address()
-            && console.text(donor, "ConVar::m_pszName")?.as_bytes() == DONOR.to_bytes();
-        if is_convar {
+        let is_convar = console.get::<usize>(donor, layout::PARENT)? == donor.address()
+            && console.text(donor, layout::NAME)?.as_bytes() == DONOR.to_bytes();
+        let library_of = |vtable| Module::containing(vtable).map(|module| module.base);
+        // SAFETY: ICvar has just returned it.
+        let main_vtable = unsafe { donor.vtable() } as usize;
+        if is_convar && library_of(console.get(donor, layout::ICONVAR)?) == library_of(main_vtable)
+        {
             Ok(console)
         } else {
             Err(wrong().into())
@@ -79,18 +83,19 @@ impl<'a> Console<'a> {
     }
 
     pub fn sourcemod_version(&self) -> Result<String> {
-        self.text(self.donor, "ConVar::m_pszString")
+        self.text(self.donor, layout::TEXT)
     }
 
     /// Registers the ConVar, or adopts the one that already has its name.
     pub fn switch(&self, definition: &Definition) -> Result<Switch> {
         let name = definition.name;
-        if let Some(existing) = look_up(self.icvar, self.gamedata.offset("ICvar::FindVar")?, name) {
+        let find_var = self.gamedata.offset("ICvar::FindVar")?;
+        if let Some(existing) = look_up(self.icvar, find_var, name) {
             let parent = self
-                .get::<Option<Object>>(existing, "ConVar::m_pParent")?
+                .get::<Option<Object>>(existing, layout::PARENT)?
                 .unwrap_or(existing);
             return Ok(Switch {
-                value: self.field(parent, "ConVar::m_nValue")?,
+                value: self.field(parent, layout::INTEGER)?,
                 registration: None,
             });
         }
@@ -111,9 +116,8 @@ impl<'a> Console<'a> {
             .object
             .get()
             .map_or_else(|| self.create(definition), Ok)?;
-        definition.object.set(Some(object));
         self.borrow_vtables(object)?;
-        let value = self.field(object, "ConVar::m_nValue")?;
+        let value = self.field(object, layout::INTEGER)?;
         let unregister = self.gamedata.offset("ICvar::UnregisterConCommand")?;
         let register = self.gamedata.offset("ICvar::RegisterConCommand")?;
         let takes_flag = self.gamedata.key("ICvar::RegisterConCommand arguments")? == "2";
@@ -125,33 +129,34 @@ impl<'a> Console<'a> {
                 self.icvar.call(register, (object,))
             }
         }
+        let registration = Some(Registration {
+            icvar: self.icvar,
+            unregister,
+            object,
+        });
+        if look_up(self.icvar, find_var, name) != Some(object) {
+            return Err(format!("{name:?} could not be registered. Correct the ICvar and ConVar offsets in the gamedata.").into());
+        }
+        definition.object.set(Some(object));
         Ok(Switch {
             value,
-            registration: Some(Registration {
-                icvar: self.icvar,
-                unregister,
-                object,
-            }),
+            registration,
         })
     }
 
     fn create(&self, definition: &Definition) -> Result<Object> {
-        let object = Object(allocate(OBJECT_BYTES)?.cast());
+        let object = Object(allocate(layout::OBJECT_BYTES)?.cast());
         self.borrow_vtables(object)?;
-        self.set(object, "ConVar::m_pszName", definition.name.as_ptr())?;
-        self.set(object, "ConVar::m_pszHelpString", definition.help.as_ptr())?;
-        self.set(object, "ConVar::m_pParent", object)?;
-        self.set(
-            object,
-            "ConVar::m_pszDefaultValue",
-            definition.default.as_ptr(),
-        )?;
-        self.set(object, "ConVar::m_pszString", allocate(TEXT_BYTES)?)?;
-        self.set(object, "ConVar::m_StringLength", TEXT_BYTES as i32)?;
+        self.set(object, layout::NAME, definition.name.as_ptr())?;
+        self.set(object, layout::HELP, definition.help.as_ptr())?;
+        self.set(object, layout::PARENT, object)?;
+        self.set(object, layout::DEFAULT, definition.default.as_ptr())?;
+        self.set(object, layout::TEXT, allocate(TEXT_BYTES)?)?;
+        self.set(object, layout::TEXT_ROOM, TEXT_BYTES as i32)?;
         self.bound(object)?;
         self.set_value(object, definition.default)?;
         // Last, so that the values set so far are not announced to players.
-        self.set(object, "ConVar::m_nFlags", FCVAR_NOTIFY)?;
+        self.set(object, layout::FLAGS, FCVAR_NOTIFY)?;
         Ok(object)
     }
 
@@ -159,16 +164,11 @@ impl<'a> Console<'a> {
     fn bound(&self, object: Object) -> Result<()> {
         // Has a minimum, the minimum, has a maximum, the maximum.
         let bounds = [1, 0_f32.to_bits(), 1, 1_f32.to_bits()];
-        // The later place overlaps the earlier layout's callbacks, so it is tried second.
-        let places = ["ConVar::m_bHasMin (older SourceMod)", "ConVar::m_bHasMin"];
-        for key in places
-            .into_iter()
-            .filter(|key| self.gamedata.offset(key).is_ok())
-        {
+        for key in layout::places_of_bounds(self.gamedata) {
             self.set(object, key, bounds)?;
             self.set_value(object, c"5")?;
-            if self.get::<i32>(object, "ConVar::m_nValue")? == 1
-                && self.get::<f32>(object, "ConVar::m_fValue")? == 1.0
+            if self.get::<i32>(object, layout::INTEGER)? == 1
+                && self.get::<f32>(object, layout::FLOAT)? == 1.0
             {
                 return Ok(());
             }
@@ -185,13 +185,13 @@ impl<'a> Console<'a> {
         unsafe { object.0.cast().write(self.donor.vtable()) };
         self.set(
             object,
-            "ConVar::IConVar",
-            self.get::<usize>(self.donor, "ConVar::IConVar")?,
+            layout::ICONVAR,
+            self.get::<usize>(self.donor, layout::ICONVAR)?,
         )
     }
 
     fn set_value(&self, object: Object, text: &CStr) -> Result<()> {
-        let iconvar = Object(self.field::<usize>(object, "ConVar::IConVar")?.cast());
+        let iconvar = Object(self.field::<usize>(object, layout::ICONVAR)?.cast());
         let slot = self.gamedata.offset("IConVar::SetValue")?;
         // SAFETY: IConVar::SetValue(const char *), whose `this` is the second vtable pointer.
         unsafe { iconvar.call::<()>(slot, (text.as_ptr(),)) };
@@ -200,13 +200,7 @@ impl<'a> Console<'a> {
 
     fn field<T>(&self, object: Object, key: &str) -> Result<NonNull<T>> {
         let offset = self.gamedata.offset(key)?;
-        if offset > OBJECT_BYTES - size_of::<T>() || !offset.is_multiple_of(align_of::<T>()) {
-            return Err(format!(
-                "A ConVar has no field at {offset}. Correct \"{key}\" in the gamedata."
-            )
-            .into());
-        }
-        // SAFETY: the offset is within a ConVar.
+        // SAFETY: the layout has been checked to lie within a ConVar.
         Ok(unsafe { object.0.byte_add(offset).cast() })
     }
 

@@ -103,7 +103,7 @@ need_game() {
     if [[ $target == linux* ]]; then
         [[ ${MOCK_STRIP:-$is_csgo} == 0 ]] || flags+=(-s)
         [[ ${MOCK_MOVE_DATA_ON_HEAP:-0} == 0 ]] || flags+=(-DMOVE_DATA_ON_HEAP)
-        [[ ${MOCK_PIC:-1} != 0 ]] || flags+=(-fno-pic "-Wl,-z,notext")
+        [[ ${MOCK_PIC:-1} != 0 ]] || flags+=(-fno-pic -fno-builtin-bcmp "-Wl,-z,notext")
         # That is the only way to put code that is not PIC into a 64-bit shared object.
         [[ ${MOCK_PIC:-1}-$target != 0-linux64 ]] || flags+=(-mcmodel=large)
     fi
@@ -112,6 +112,7 @@ need_game() {
         flags+=(-DSTACK_ALIGNMENT=4)
         if [[ $compiler == *clang* ]]; then flags+=(-mstack-alignment=4); else flags+=(-mpreferred-stack-boundary=2); fi
     fi
+    [[ ${MOCK_DISGUISE:-0} == 0 ]] || flags+=(-DDISGUISE)
     [[ ${MOCK_PADDING:-0} == 0 ]] || flags+=("-DPADDING=$MOCK_PADDING" game/padding.S)
     need_library game_library "${game_path##*/}" "$compiler" "${flags[@]}" game/{world,tick,slide,exports}.cpp
 }

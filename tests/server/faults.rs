@@ -195,6 +195,51 @@ fn an_update_that_moves_every_field_and_slot_is_repaired_and_logged_once() {
 }
 
 #[test]
+fn an_unrecognised_step_move_works_on_gamedatas_word_and_never_fails_in_silence() {
+    for setup in every_target() {
+        let mut server = setup
+            .variable("MOCK_STRIP", 1)
+            .variable("MOCK_DISGUISE", 1)
+            .start();
+        server.run("mock_hop 0 400");
+        server.expect_status(&["Fix: unconfirmed"]);
+        server.assert_replay(true);
+        server.expect_status(&["Fix: active"]);
+
+        let platform = platform(&server);
+        let right = Gamedata::built_in("cstrike", platform);
+        let moved = |key, by| (key, right.offset(key).unwrap().strict_add_signed(by));
+        for by in [-4, -3, -2, -1, 1, 2, 3, 4] {
+            let slots = [moved(keys::STEP_MOVE, by), moved(keys::TRY_PLAYER_MOVE, by)];
+            for wrong in [&slots[..1], &slots[1..], &slots] {
+                assert!(!recovers(
+                    &mut server,
+                    &gamedata::snippet("cstrike", platform, wrong, &[])
+                ));
+                let report = server.run("sm exts list\nsm nojump status");
+                let is_reported = report.contains("<FAILED>")
+                    || wrong.len() == 2 && report.contains("Fix: unconfirmed");
+                assert!(
+                    is_reported && report.contains(wrong[0].0),
+                    "{wrong:?}\n{report}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_fix_that_stays_unconfirmed_is_logged_once() {
+    let mut server = Setup::default()
+        .variable("MOCK_STRIP", 1)
+        .variable("MOCK_DISGUISE", 1)
+        .start();
+    server.run(&"echo\n".repeat(31_000));
+    assert_eq!(server.errors().matches("The fix is unconfirmed").count(), 1);
+    server.after("", true);
+}
+
+#[test]
 fn move_data_on_the_heap_is_used_from_the_next_frame() {
     let mut server = Setup::default()
         .variable("MOCK_MOVE_DATA_ON_HEAP", 1)

@@ -35,7 +35,7 @@ pub struct Setup {
     pub game: &'static str,
     options: Vec<String>,
     variables: Vec<(&'static str, String)>,
-    files: Vec<(&'static str, Vec<u8>)>,
+    files: Vec<(&'static str, String)>,
     has_extension: bool,
 }
 
@@ -86,7 +86,7 @@ impl Setup {
         self
     }
 
-    pub fn file(mut self, path: &'static str, content: impl Into<Vec<u8>>) -> Self {
+    pub fn file(mut self, path: &'static str, content: impl Into<String>) -> Self {
         self.files.push((path, content.into()));
         self
     }
@@ -123,7 +123,7 @@ impl Setup {
         }
         self.files
             .iter()
-            .for_each(|(path, content)| write(&root.path().join(path), content));
+            .for_each(|(path, content)| write(&root.path().join(path), content.as_bytes()));
 
         let mut command = self.command();
         let mut child = command

@@ -2,6 +2,9 @@
 
 use std::fs;
 
+use nojump_core::gamedata::{self, Gamedata};
+use nojump_core::platform::Platform;
+
 use crate::harness::{
     CUSTOM_GAMEDATA, GAMEDATA, RULES, Server, Setup, every_target, number_after, states,
 };
@@ -115,7 +118,7 @@ fn a_failed_load_says_why_and_leaves_the_game_untouched() {
         ),
         (
             custom(offset("ConVar::m_pParent", "32")),
-            &["ConVar offsets"],
+            &["ConVar::m_pParent"],
         ),
     ];
     for (setup, parts) in cases {
@@ -133,8 +136,9 @@ fn a_failed_load_says_why_and_leaves_the_game_untouched() {
 }
 
 #[test]
-fn a_reload_without_gamedata_fails_and_the_natives_say_so() {
+fn a_failed_reload_keeps_its_natives_owner_and_can_be_retried() {
     let mut server = Setup::default().start();
+    let shipped = fs::read(server.path(GAMEDATA)).unwrap();
     fs::remove_file(server.path(GAMEDATA)).unwrap();
     assert!(
         server
@@ -145,4 +149,45 @@ fn a_reload_without_gamedata_fails_and_the_natives_say_so() {
         "mock_native NoJump_IsActive 0",
         &["error: NoJump Boost Fix is not running"],
     );
+    server.expect("sm exts list", &["<FAILED>", "nojump_boost_fix.games.txt"]);
+
+    // An unload must withdraw the natives. After it, a failed load is an ordinary one.
+    assert_untouched(&mut server, "sm exts unload 1");
+    assert_untouched(&mut server, "sm exts load nojump_boost_fix");
+    server.write(GAMEDATA, &shipped);
+    server.after("sm exts unload 1\nsm exts load nojump_boost_fix", true);
+
+    server.write(CUSTOM_GAMEDATA, "Games {");
+    server.after("sm exts reload 1", false);
+    fs::remove_file(server.path(CUSTOM_GAMEDATA)).unwrap();
+    server.after("sm exts reload 1", true);
+    assert!(!server.run("sm exts list").contains("FAILED"));
+}
+
+#[test]
+fn a_convar_field_that_is_4_bytes_out_fails_the_load() {
+    let right = Gamedata::built_in("cstrike", Platform::Linux);
+    let fields = [
+        "m_pszName",
+        "m_pszHelpString",
+        "m_nFlags",
+        "IConVar",
+        "m_pParent",
+        "m_pszDefaultValue",
+        "m_pszString",
+        "m_StringLength",
+        "m_fValue",
+        "m_nValue",
+    ];
+    for key in fields.map(|field| format!("ConVar::{field}")) {
+        for error in [-4, 4] {
+            let wrong = right.offset(&key).unwrap().strict_add_signed(error);
+            let custom = gamedata::snippet("cstrike", Platform::Linux, &[(&key, wrong)], &[]);
+            let mut server = Setup::default()
+                .option("--sourcemod", "1.13")
+                .file(CUSTOM_GAMEDATA, custom)
+                .start();
+            server.expect("sm exts list", &["<FAILED>", "ConVar"]);
+        }
+    }
 }

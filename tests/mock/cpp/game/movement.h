@@ -138,6 +138,7 @@ public:
            position, group, trace.fraction)
     virtual void SetGroundEntity(CGameTrace* trace);
     virtual void StepMove(Vector& dest, CGameTrace& trace);
+    void step_in_disguise(Vector& dest, CGameTrace& trace);
     FILLER(CSGO_VIRTUAL, size_t, LockTraceFilter, (int group), group)
     FILLER(CSGO_VIRTUAL, void, UnlockTraceFilter, (void*& filter), filter)
     FILLER(virtual, bool, GameHasLadders, () const)

@@ -5,6 +5,14 @@ const Script* script;
 static float multiplier_passed;
 
 void CGameMovement::StepMove(Vector& dest, CGameTrace& trace) {
+#ifdef DISGUISE
+    // Its structure cannot be followed through a pointer.
+    void (CGameMovement::*const volatile body)(Vector&, CGameTrace&) = &CGameMovement::step_in_disguise;
+    (this->*body)(dest, trace);
+}
+
+void CGameMovement::step_in_disguise(Vector& dest, CGameTrace& trace) {
+#endif
     const Vector start = mv->m_vecAbsOrigin, start_velocity = mv->m_vecVelocity;
     const float reach = player->steps_automatically ? player->step_size + SURFACE_GAP : 0;
 
