@@ -2,7 +2,7 @@
 
 use crate::callgrind;
 use crate::harness::{RULES, Setup, every_build, every_target, number_after, rules, states};
-use crate::vectors::State;
+use crate::vectors::{self, State};
 
 fn speeds(state: State) -> [f32; 3] {
     [state.horizontal_speed(), state.velocity[2], state.speed()].map(f32::trunc)
@@ -16,6 +16,19 @@ fn every_build_gives_the_vectors_bit_for_bit_from_the_first_move() {
         server.run("nojump_boost_fix 0");
         server.assert_replay(false);
         assert_eq!(server.errors(), "");
+    }
+}
+
+#[test]
+fn any_vector_can_be_the_first_move() {
+    let mut server = Setup::default().start();
+    let replay = format!(
+        "sm exts reload 1\nmock_replay \"{}\"",
+        server.path("one.jsonl").display()
+    );
+    for (line, known) in vectors::TEXT.lines().zip(vectors::all()) {
+        server.write("one.jsonl", line);
+        assert_eq!(server.state(&replay), known.momentum, "{}", known.name);
     }
 }
 

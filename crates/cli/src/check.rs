@@ -18,7 +18,7 @@ use nojump_core::library::Library;
 use folder::GameFolder;
 use report::Report;
 
-/// Checks that gamedata fits a game's server library, and that the fix is installed properly
+/// Check that gamedata fits a game's server library, and that the fix is installed properly
 ///
 /// The library is only read, never run, so any of the four platforms can be checked from any other.
 #[derive(clap::Args)]
