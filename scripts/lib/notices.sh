@@ -5,7 +5,7 @@
 linked_crates() {
     cargo tree --quiet --package nojump_boost_fix --package nojump "${@/#/--target=}" \
         --edges normal,no-proc-macro --prefix none --no-dedupe --format '{p}|{l}|{r}' |
-        grep -v -e '^nojump' -e '^$' | sort -u
+        grep -v -e '^[^|]* (/' -e '^$' | sort -u
 }
 
 heading() {

@@ -87,13 +87,6 @@ fn call(module: &Module) -> u32 {
     unsafe { std::mem::transmute::<usize, extern "C" fn() -> u32>(module.base)() }
 }
 
-/// retour finds free memory and then maps over it, which another test could take in between.
-fn alone() -> std::sync::MutexGuard<'static, ()> {
-    static LOCK: std::sync::Mutex<()> = std::sync::Mutex::new(());
-    LOCK.lock()
-        .unwrap_or_else(std::sync::PoisonError::into_inner)
-}
-
 /// `mov eax, 42; ret`
 const PLAIN: &[u8] = &[0xB8, 42, 0, 0, 0, 0xC3];
 
@@ -141,7 +134,6 @@ fn assert_detours(name: &str, module: &Module) {
 
 #[test]
 fn movable_prologues_run_as_before() {
-    let _alone = alone();
     for (name, code, helper) in MOVABLE {
         assert_detours(name, &library(code, helper));
     }
@@ -149,7 +141,6 @@ fn movable_prologues_run_as_before() {
 
 #[test]
 fn an_indirect_jump_of_another_hook_is_kept() {
-    let _alone = alone();
     let module = library(&[0xFF, 0x25], PLAIN);
     let operand = if cfg!(target_arch = "x86") {
         module.base as u32 + 6
@@ -166,7 +157,6 @@ fn an_indirect_jump_of_another_hook_is_kept() {
 
 #[test]
 fn other_prologues_are_refused_with_a_reason() {
-    let _alone = alone();
     for (reason, code) in REFUSED {
         let module = library(code, &[]);
         let error = hook(Site::Entry(module.base), &module)
@@ -180,7 +170,6 @@ fn other_prologues_are_refused_with_a_reason() {
 
 #[test]
 fn a_panic_stays_out_of_the_game_and_stops_the_hook() {
-    let _alone = alone();
     let module = library(PLAIN, &[]);
     let (hook, seen) = hook(Site::Entry(module.base), &module).unwrap();
     seen.panics.set(true);
@@ -220,7 +209,6 @@ fn hook_wide() -> (Hook<Seen>, Rc<Seen>) {
 
 #[test]
 fn any_signature_passes_through_even_when_it_recurses() {
-    let _alone = alone();
     let (_hook, seen) = hook_wide();
     assert_eq!(call_wide(0), 1_234_567.75);
     assert_eq!(seen.last.get(), [1, 2, 3]);
@@ -234,7 +222,6 @@ fn any_signature_passes_through_even_when_it_recurses() {
 
 #[test]
 fn a_hook_can_be_dropped_within_its_own_call() {
-    let _alone = alone();
     let (hook, seen) = hook_wide();
     UNHOOK_WITHIN.set(Some(hook));
     assert_eq!([call_wide(0), call_wide(0)], [1_234_567.75; 2]);
