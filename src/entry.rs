@@ -1,10 +1,10 @@
-//! Everything that SourceMod calls, natives aside. Each function only passes the call on.
+//! Everything that SourceMod calls, natives aside.
 
 use std::cell::{Cell, RefCell};
 use std::ffi::c_char;
 use std::rc::Rc;
 
-use nojump_core::gamedata::Gamedata;
+use nojump_core::gamedata::{GAMES, Gamedata};
 use nojump_core::platform::Platform;
 
 use crate::abi::{Implementation, Object, write_text};
@@ -42,7 +42,7 @@ fn detect_api() -> Option<Api> {
         .ancestors()
         .find(|dir| dir.ends_with("extensions"))
         .and_then(|dir| dir.parent());
-    let games = ["cstrike", "csgo"].into_iter();
+    let games = GAMES.into_iter();
     let installed = games
         .clone()
         .filter_map(|game| Gamedata::load(sourcemod_dir?, game, Platform::NATIVE).ok());

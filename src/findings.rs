@@ -104,13 +104,7 @@ impl Findings {
     /// Names `repairs`, but the snippet has every repair so far, so that the last one logged is whole.
     fn describe(&self, repairs: &[Repair], gamedata: &Gamedata) -> String {
         let keys = Vec::from_iter(repairs.iter().map(|repair| repair.key)).join(", ");
-        let all = || self.repairs.iter();
-        let offsets = Vec::from_iter(all().filter_map(|repair| Some((repair.key, repair.offset?))));
-        let signatures = Vec::from_iter(
-            all().filter_map(|repair| Some((repair.key, repair.signature.as_ref()?))),
-        );
-        let snippet =
-            gamedata::snippet(gamedata.game(), gamedata.platform(), &offsets, &signatures);
+        let snippet = Repair::snippet(&self.repairs, gamedata);
         format!(
             "Repaired gamedata from live moves: {keys}. To keep the repair, add this to gamedata/custom/{}:\n{}",
             gamedata::FILE_NAME,

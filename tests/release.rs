@@ -2,6 +2,8 @@
 
 #![cfg(target_os = "linux")]
 
+mod shell;
+
 use std::fs;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
@@ -10,9 +12,9 @@ use std::sync::Once;
 
 use goblin::elf::{Elf, dynamic, program_header, section_header};
 use goblin::pe::{PE, dll_characteristic};
+use shell::{ROOT, output_of, script};
 use tempfile::TempDir;
 
-const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const ENTRY_POINT: &str = "GetSMExtAPI";
 
 #[derive(Clone, Copy)]
@@ -40,7 +42,7 @@ const WINDOWS: System = System {
 impl System {
     fn archive(self) -> PathBuf {
         static PACKAGE: Once = Once::new();
-        PACKAGE.call_once(|| drop(run(&mut script("package"))));
+        PACKAGE.call_once(|| drop(output_of(&mut script("package"))));
         let (name, version) = (env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"));
         let file = format!("{name}-{version}-{}.{}", self.name, self.archive);
         Path::new(ROOT).join("target/dist").join(file)
@@ -59,7 +61,7 @@ impl System {
     /// A game folder outside the checkout, with the archive unpacked over it.
     fn install(self) -> TempDir {
         let game = tempfile::tempdir().unwrap();
-        run(self.archiver("-xzf", "-q").current_dir(&game));
+        output_of(self.archiver("-xzf", "-q").current_dir(&game));
         game
     }
 
@@ -76,25 +78,15 @@ impl System {
     }
 }
 
-fn script(name: &str) -> Command {
-    Command::new(Path::new(ROOT).join("scripts").join(name))
-}
-
-fn run(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
-    let stderr = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success(), "{command:?}\n{stdout}{stderr}");
-    stdout
-}
-
 #[test]
 fn checksums_are_right() {
     for system in [LINUX, WINDOWS] {
         let archive = system.archive();
-        let sum = run(Command::new("sha256sum")
-            .arg(archive.file_name().unwrap())
-            .current_dir(archive.parent().unwrap()));
+        let sum = output_of(
+            Command::new("sha256sum")
+                .arg(archive.file_name().unwrap())
+                .current_dir(archive.parent().unwrap()),
+        );
         let published = fs::read_to_string(format!("{}.sha256", archive.display()));
         assert_eq!(published.unwrap(), sum);
     }
@@ -103,7 +95,7 @@ fn checksums_are_right() {
 #[test]
 fn archives_hold_what_a_server_needs_and_none_of_the_operators_files() {
     for system in [LINUX, WINDOWS] {
-        let listing = run(&mut system.archiver("-tzf", "-Z1"));
+        let listing = output_of(&mut system.archiver("-tzf", "-Z1"));
         let inside = |path| str::strip_prefix(path, "addons/sourcemod/").expect(path);
         let files: Vec<_> = listing.lines().map(inside).collect();
         let binaries = system.binary_paths();
@@ -126,7 +118,7 @@ fn archives_hold_what_a_server_needs_and_none_of_the_operators_files() {
 #[test]
 fn the_tar_has_plain_files_with_neutral_owners_and_modes() {
     let binaries = LINUX.binary_paths();
-    for line in run(&mut LINUX.archiver("-tvzf", "")).lines() {
+    for line in output_of(&mut LINUX.archiver("-tvzf", "")).lines() {
         let is_binary = binaries.iter().any(|path| line.ends_with(path));
         let mode = if is_binary {
             "-rwxr-xr-x"
@@ -229,11 +221,13 @@ fn the_packaged_tools_run() {
     let root = Path::new(ROOT);
     for (system, runner) in [(LINUX, "env"), (WINDOWS, "wine")] {
         let game = system.install();
-        let version = run(Command::new("bash")
-            .args(["-c", r#"source "$0" && exec "$@" --version"#])
-            .arg(root.join("scripts/lib/env.sh"))
-            .arg(runner)
-            .arg(game.path().join("addons/sourcemod").join(system.tool)));
+        let version = output_of(
+            Command::new("bash")
+                .args(["-c", r#"source "$0" && exec "$@" --version"#])
+                .arg(root.join("scripts/lib/env.sh"))
+                .arg(runner)
+                .arg(game.path().join("addons/sourcemod").join(system.tool)),
+        );
         assert_eq!(
             version.trim(),
             concat!("nojump ", env!("CARGO_PKG_VERSION"))
@@ -249,11 +243,13 @@ fn an_unpacked_archive_fixes_the_ramp() {
         for width in [32, 64] {
             let (game, target) = (system.install(), format!("{}{width}", system.name));
             console.rewind().unwrap();
-            let output = run(script("mock-srcds")
-                .args(["--target", &target, "--root"])
-                .arg(game.path())
-                .current_dir(&game)
-                .stdin(console.try_clone().unwrap()));
+            let output = output_of(
+                script("mock-srcds")
+                    .args(["--target", &target, "--root"])
+                    .arg(game.path())
+                    .current_dir(&game)
+                    .stdin(console.try_clone().unwrap()),
+            );
             let line = output.lines().find(|line| line.starts_with('{'));
             let result: serde_json::Value = serde_json::from_str(line.expect(&output)).unwrap();
             let [x, y, z] = [0, 1, 2].map(|axis| result["velocity"][axis].as_f64().unwrap());

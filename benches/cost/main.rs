@@ -6,6 +6,8 @@ mod callgrind;
 mod harness;
 mod moves;
 mod server;
+#[path = "../../tests/shell/mod.rs"]
+mod shell;
 mod tool;
 #[path = "../../tests/vectors/mod.rs"]
 mod vectors;

@@ -50,21 +50,21 @@ impl BoostFix {
             .step_move
             .iter()
             .map(|found| Some(Site::Entry(game.module.base + found.rva?)));
-        let steps = Hook::install_any(keys::STEP_MOVE, entries, Order::Any, &game.module, &watch)?;
+        let steps = Hook::install_any::<proving::StepMove>(
+            keys::STEP_MOVE,
+            entries,
+            Order::Any,
+            &game.module,
+            &watch,
+        )?;
         let slots = game.slots(&game.resolution.try_player_move);
-        let trials = Hook::install_any(
+        let trials = Hook::install_any::<proving::TryPlayerMove>(
             keys::TRY_PLAYER_MOVE,
             slots,
             Order::Outermost,
             &game.module,
             &watch,
         )?;
-        steps
-            .iter()
-            .for_each(|hook| hook.stub().watch::<proving::StepMove>());
-        trials
-            .iter()
-            .for_each(|hook| hook.stub().watch::<proving::TryPlayerMove>());
 
         let mut fix = Self {
             steps,

@@ -41,8 +41,8 @@ pub struct Hook<S: 'static> {
 
 impl<S> Hook<S> {
     /// Hooks each of the places where a function may be, tagged with its index. It is enough that
-    /// one can be hooked. The stubs start closed.
-    pub fn install_any(
+    /// one can be hooked. The stubs start closed, with `W` as their watcher.
+    pub fn install_any<W: Watcher<State = S>>(
         name: &'static str,
         sites: impl Iterator<Item = Option<Site>>,
         order: Order,
@@ -74,7 +74,9 @@ impl<S> Hook<S> {
             .into());
         }
         errors.for_each(|error| log::info!("One candidate for {error}."));
-        hooks.into_iter().collect()
+        let hooks: Vec<Self> = hooks.into_iter().collect::<Result<_>>()?;
+        hooks.iter().for_each(|hook| hook.stub.watch::<W>());
+        Ok(hooks)
     }
 
     fn install(

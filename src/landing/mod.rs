@@ -44,16 +44,13 @@ impl LandingRule {
         };
         let watch = Rc::new(Watch::new(game, policy, player, expected));
         let slots = game.slots(&game.resolution.process_movement);
-        let hooks = Hook::install_any(
+        let hooks = Hook::install_any::<watch::Proving>(
             keys::PROCESS_MOVEMENT,
             slots,
             Order::Any,
             &game.module,
             &watch,
         )?;
-        hooks
-            .iter()
-            .for_each(|hook| hook.stub().watch::<watch::Proving>());
         Ok(Self {
             hooks,
             watch,

@@ -1,6 +1,7 @@
 //! The natives and forwards.
 
-use crate::harness::{ROOT, Server, Setup, every_target};
+use crate::harness::{Server, Setup, every_target};
+use crate::shell::ROOT;
 
 #[track_caller]
 fn native(server: &mut Server, call: &str, result: &str) {

@@ -11,14 +11,6 @@ use crate::harness::{CUSTOM_GAMEDATA, Server, Setup, TARGETS, every_target};
 use crate::landing::is_halved;
 use crate::vectors;
 
-const OFFSETS: [&str; 6] = [
-    keys::PLAYER,
-    keys::MOVE_DATA,
-    keys::VELOCITY,
-    keys::ORIGIN,
-    keys::STEP_HEIGHT,
-    keys::TRACE_PLANE,
-];
 const SLOTS: [&str; 3] = [
     keys::STEP_MOVE,
     keys::TRY_PLAYER_MOVE,
@@ -78,7 +70,7 @@ fn every_wrong_number_is_survived_and_repaired() {
         };
         let mut cases = Vec::new();
         for steps in (-8..=8).filter(|&steps| steps != 0) {
-            let keys = OFFSETS.into_iter().chain(SLOTS);
+            let keys = keys::MEMBERS.into_iter().chain(SLOTS);
             cases.extend(
                 keys.clone()
                     .filter_map(|key| wrong(key, steps))

@@ -10,9 +10,9 @@ use std::sync::Mutex;
 
 use tempfile::TempDir;
 
+use crate::shell::{ROOT, output_of, script};
 use crate::vectors::{self, State};
 
-pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 pub const TARGETS: [&str; 4] = ["linux32", "linux64", "windows32", "windows64"];
 pub const RULES: &str = "addons/sourcemod/configs/nojump_boost_fix.cfg";
 pub const GAMEDATA: &str = "addons/sourcemod/gamedata/nojump_boost_fix.games.txt";
@@ -144,18 +144,6 @@ impl Setup {
         server.boot = server.run("");
         server
     }
-}
-
-pub fn script(name: &str) -> Command {
-    Command::new(Path::new(ROOT).join("scripts").join(name))
-}
-
-pub fn output_of(command: &mut Command) -> String {
-    let output = command.stdin(Stdio::null()).output().unwrap();
-    let [stdout, stderr] =
-        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    assert!(output.status.success(), "{command:?}\n{stdout}{stderr}");
-    stdout.into_owned()
 }
 
 /// The `addons` folder of a fresh release build.

@@ -12,5 +12,7 @@ mod lifecycle;
 mod movement;
 mod neighbours;
 mod rules;
+#[path = "../shell/mod.rs"]
+mod shell;
 #[path = "../vectors/mod.rs"]
 mod vectors;

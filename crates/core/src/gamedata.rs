@@ -12,6 +12,8 @@ use reader::Source;
 pub use signature::Signature;
 
 pub const FILE_NAME: &str = "nojump_boost_fix.games.txt";
+/// The supported games, by the names of their folders.
+pub const GAMES: [&str; 2] = ["cstrike", "csgo"];
 pub const BUILT_IN_TEXT: &str = include_str!("../../../gamedata/nojump_boost_fix.games.txt");
 
 /// The names of the entries that describe movement.
@@ -25,6 +27,16 @@ pub mod keys {
     pub const ORIGIN: &str = "CMoveData::m_vecAbsOrigin";
     pub const STEP_HEIGHT: &str = "CMoveData::m_outStepHeight";
     pub const TRACE_PLANE: &str = "CBaseTrace::plane";
+
+    /// The offsets that the boost fix cannot do without. No file shows whether they are right.
+    pub const MEMBERS: [&str; 6] = [
+        PLAYER,
+        MOVE_DATA,
+        VELOCITY,
+        ORIGIN,
+        STEP_HEIGHT,
+        TRACE_PLANE,
+    ];
 }
 
 #[derive(Debug, thiserror::Error)]

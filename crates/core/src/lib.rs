@@ -12,3 +12,9 @@ pub mod proof;
 pub mod resolve;
 pub mod smc;
 pub mod step;
+
+/// The item, if there is exactly one.
+fn only<T>(items: impl IntoIterator<Item = T>) -> Option<T> {
+    let mut items = items.into_iter();
+    items.next().filter(|_| items.next().is_none())
+}

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use nojump_core::gamedata::{self, Gamedata, keys};
+use nojump_core::gamedata::{Gamedata, keys};
 use nojump_core::library::Library;
 use nojump_core::prologue;
 use nojump_core::resolve::{self, Candidate, Repair, Resolution};
@@ -11,16 +11,6 @@ use nojump_core::resolve::{self, Candidate, Repair, Resolution};
 use super::folder::GameFolder;
 use super::report::{Function, LibraryReport, Unproven};
 use super::{Args, game};
-
-/// The boost fix cannot do without these, and no file shows whether they are right.
-const MEMBERS: [&str; 6] = [
-    keys::PLAYER,
-    keys::MOVE_DATA,
-    keys::VELOCITY,
-    keys::ORIGIN,
-    keys::STEP_HEIGHT,
-    keys::TRACE_PLANE,
-];
 
 pub fn check(
     path: &Path,
@@ -65,7 +55,7 @@ pub fn check(
         }
         Err(error) => report.problems.push(error.to_string()),
     }
-    for key in MEMBERS {
+    for key in keys::MEMBERS {
         match gamedata.offset(key) {
             Ok(offset) => report.unproven.push(Unproven {
                 key,
@@ -127,7 +117,7 @@ fn judge_functions(found: &Resolution, gamedata: &Gamedata, report: &mut Library
         }
         repairs.extend(best.repair.clone());
     }
-    report.repair = (!repairs.is_empty()).then(|| snippet(gamedata, &repairs));
+    report.repair = (!repairs.is_empty()).then(|| Repair::snippet(&repairs, gamedata));
 }
 
 fn judge_prologue(step_move: &Candidate, library: &Library, report: &mut LibraryReport) {
@@ -173,17 +163,5 @@ fn describe(found: &Resolution, library: &Library, gamedata: &Gamedata) -> Strin
             signature,
         });
     }
-    snippet(gamedata, &entries)
-}
-
-fn snippet(gamedata: &Gamedata, entries: &[Repair]) -> String {
-    let offsets: Vec<_> = entries
-        .iter()
-        .filter_map(|entry| Some((entry.key, entry.offset?)))
-        .collect();
-    let signatures: Vec<_> = entries
-        .iter()
-        .filter_map(|entry| Some((entry.key, entry.signature.as_ref()?)))
-        .collect();
-    gamedata::snippet(gamedata.game(), gamedata.platform(), &offsets, &signatures)
+    Repair::snippet(&entries, gamedata)
 }

@@ -1,6 +1,6 @@
 //! Picks out of a gamedata file what applies to one game and platform, by SourceMod's rules.
 
-use super::{BUILT_IN_TEXT, Gamedata, Offset, Signature, c_integer};
+use super::{BUILT_IN_TEXT, GAMES, Gamedata, Offset, Signature, c_integer};
 use crate::platform::Platform;
 use crate::smc::{self, Entry, Error};
 
@@ -79,7 +79,7 @@ impl Pass<'_> {
             let any_of = |names: &[&str]| names.iter().any(|name| game.is_section(name));
             if any_of(&["*", "#default", &self.gamedata.game]) {
                 self.game(game.is_named("#default"))?;
-            } else if any_of(&["cstrike", "csgo"]) {
+            } else if any_of(&GAMES) {
                 self.reader.skip_section()?;
             } else {
                 let folder = &self.gamedata.game;

@@ -1,6 +1,7 @@
 //! How much evidence is enough, for and against.
 
 use super::Evidence;
+use crate::only;
 
 /// Calls that must agree before gamedata is overruled.
 const VOTES_TO_REPAIR: u8 = 3;
@@ -40,8 +41,7 @@ impl<T: Copy + PartialEq> Claim<T> {
         if self.proven().is_some() {
             return;
         }
-        let mut answers = answers.into_iter();
-        if let (Some(answer), None) = (answers.next(), answers.next()) {
+        if let Some(answer) = only(answers) {
             self.votes = if answer == self.leader {
                 self.votes + 1
             } else {

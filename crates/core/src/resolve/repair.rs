@@ -2,7 +2,7 @@
 
 use super::evidence::{Evidence, Place};
 use super::pattern;
-use crate::gamedata::Signature;
+use crate::gamedata::{self, Gamedata, Signature};
 use crate::library::Library;
 
 /// What to put in `gamedata/custom/`.
@@ -11,6 +11,18 @@ pub struct Repair {
     pub key: &'static str,
     pub offset: Option<usize>,
     pub signature: Option<Signature>,
+}
+
+impl Repair {
+    /// A custom gamedata file that holds all of `repairs`.
+    pub fn snippet(repairs: &[Self], gamedata: &Gamedata) -> String {
+        let all = || repairs.iter();
+        let offsets = Vec::from_iter(all().filter_map(|repair| Some((repair.key, repair.offset?))));
+        let signatures = Vec::from_iter(
+            all().filter_map(|repair| Some((repair.key, repair.signature.as_ref()?))),
+        );
+        gamedata::snippet(gamedata.game(), gamedata.platform(), &offsets, &signatures)
+    }
 }
 
 /// What gamedata has wrong if the function is at `place`. `signature_key` is None if gamedata has

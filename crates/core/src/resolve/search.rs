@@ -1,6 +1,6 @@
 //! Gathers the evidence for each function.
 
-use super::evidence::{Evidence, Place, distinct, only};
+use super::evidence::{Evidence, Place, distinct};
 use super::layout::{self, Layout, OLD_TRY_PLAYER_MOVE};
 use super::structure::{LIBRARY_BUDGET, slot_called_twice};
 use super::vtable::Vtable;
@@ -8,6 +8,7 @@ use super::{Candidate, Error, How, Resolution, pattern, repair};
 use crate::gamedata::keys::{PROCESS_MOVEMENT, STEP_MOVE, TRY_PLAYER_MOVE};
 use crate::gamedata::{self, Gamedata, Signature};
 use crate::library::Library;
+use crate::only;
 
 const AMBIGUOUS: &str = "its signature is ambiguous: it matches more than once";
 
