@@ -1,6 +1,6 @@
 //! `sm nojump`.
 
-use nojump_core::resolve::Candidate;
+use nojump_finder::resolve::Candidate;
 
 use crate::extension::Extension;
 use crate::findings::UNCONFIRMED;

@@ -4,8 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::ffi::c_char;
 use std::rc::Rc;
 
-use nojump_core::gamedata::{GAMES, Gamedata};
-use nojump_core::platform::Platform;
+use nojump_formats::gamedata::{GAMES, Gamedata};
+use nojump_formats::platform::Platform;
 
 use crate::abi::{Implementation, Object, write_text};
 use crate::clients::Client;

@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use nojump_core::gamedata::Gamedata;
-use nojump_core::platform::Platform;
+use nojump_formats::gamedata::Gamedata;
+use nojump_formats::platform::Platform;
 
 use crate::Result;
 use crate::boost::BoostFix;

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use nojump_core::gamedata::{self, Gamedata};
-use nojump_core::resolve::Repair;
+use nojump_finder::resolve::Repair;
+use nojump_formats::gamedata::{self, Gamedata};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {

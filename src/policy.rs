@@ -2,8 +2,8 @@
 
 use std::cell::{Cell, RefCell};
 
-use nojump_core::map_rules::{Rule, Spots};
-use nojump_core::step::Vector;
+use nojump_formats::map_rules::{Rule, Spots};
+use nojump_movement::step::Vector;
 
 use crate::Result;
 use crate::clients::{Client, Clients};

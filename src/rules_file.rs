@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use nojump_core::map_rules::{self, MapRules, Rule};
+use nojump_formats::map_rules::{self, MapRules, Rule};
 
 pub struct RulesFile {
     pub path: PathBuf,

@@ -7,9 +7,9 @@ mod watch;
 
 use std::rc::Rc;
 
-use nojump_core::gamedata::{Gamedata, keys};
-use nojump_core::proof::{Doubts, MotionFields, StepFields, StepProof};
-use nojump_core::resolve::{Candidate, Repair};
+use nojump_finder::proof::{Doubts, MotionFields, StepFields, StepProof};
+use nojump_finder::resolve::{Candidate, Repair};
+use nojump_formats::gamedata::{Gamedata, keys};
 pub use watch::{RemovedBoost, Tally};
 
 use crate::Result;

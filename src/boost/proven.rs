@@ -5,8 +5,8 @@
 
 use std::cell::Cell;
 
-use nojump_core::proof::StepFields;
-use nojump_core::step::{Motion, Vector};
+use nojump_finder::proof::StepFields;
+use nojump_movement::step::{Motion, Vector};
 
 use super::watch::{FinishedStep, Watch, count};
 use crate::hook::{Call, Mode, Stub, Watcher};

@@ -1,10 +1,10 @@
 //! Gathers snapshots of a call for the proof, reading only memory that is known to be readable.
 
-use nojump_core::gamedata::keys;
-use nojump_core::proof::{
+use nojump_finder::proof::{
     Doubts, Snapshot, StepCall, StepFields, StepProof, TraceWords, Views, float_at, motion_at,
 };
-use nojump_core::step::Vector;
+use nojump_formats::gamedata::keys;
+use nojump_movement::step::Vector;
 
 use super::watch::{FinishedStep, Watch};
 use crate::findings::Fault;

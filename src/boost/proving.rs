@@ -1,8 +1,8 @@
 //! Moves before the proof is complete, when any hook may be on the wrong function and any offset
 //! may be wrong.
 
-use nojump_core::proof::Evidence;
-use nojump_core::step::Vector;
+use nojump_finder::proof::Evidence;
+use nojump_movement::step::Vector;
 
 use super::proven;
 use super::prover::{Observed, RightHooks};

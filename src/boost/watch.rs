@@ -3,8 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use nojump_core::proof::StepFields;
-use nojump_core::step::{self, Motion, Step, Vector, Verdict};
+use nojump_finder::proof::StepFields;
+use nojump_movement::step::{self, Motion, Step, Vector, Verdict};
 
 use super::proven::CurrentStep;
 use super::prover::Prover;

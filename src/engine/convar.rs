@@ -8,7 +8,7 @@ use std::cell::Cell;
 use std::ffi::{CStr, c_char};
 use std::ptr::NonNull;
 
-use nojump_core::gamedata::Gamedata;
+use nojump_formats::gamedata::Gamedata;
 
 use super::convar_layout as layout;
 use super::module::{self, Module};

@@ -1,6 +1,6 @@
 //! The gamedata keys of a ConVar's fields, and whether their offsets can all be right at once.
 
-use nojump_core::gamedata::Gamedata;
+use nojump_formats::gamedata::Gamedata;
 
 use crate::Result;
 

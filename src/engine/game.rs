@@ -4,11 +4,11 @@ use std::cell::{Cell, RefCell};
 use std::fs::File;
 use std::ops::Range;
 
-use nojump_core::gamedata::Gamedata;
-use nojump_core::library::{Library, Segment};
-use nojump_core::platform::Platform;
-use nojump_core::proof::{SNAPSHOT_BYTES, Snapshot};
-use nojump_core::resolve::{Candidate, Resolution, resolve_loaded};
+use nojump_finder::library::{Library, Segment};
+use nojump_finder::proof::{SNAPSHOT_BYTES, Snapshot};
+use nojump_finder::resolve::{Candidate, Resolution, resolve_loaded};
+use nojump_formats::gamedata::Gamedata;
+use nojump_formats::platform::Platform;
 
 use super::module::{self, Module};
 use crate::Result;

@@ -1,8 +1,8 @@
 //! Fields of a player's entity, at the offsets that the game's own datamap gives.
 
-use nojump_core::gamedata::Gamedata;
-use nojump_core::landing::{Buttons, Player};
-use nojump_core::step::Vector;
+use nojump_formats::gamedata::Gamedata;
+use nojump_movement::landing::{Buttons, Player};
+use nojump_movement::step::Vector;
 
 use crate::Result;
 use crate::sourcemod::{Entity, Host};

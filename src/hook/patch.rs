@@ -1,7 +1,7 @@
 //! The bytes that send a function's callers to a stub.
 
-use nojump_core::platform::Platform;
-use nojump_core::prologue::{self, JUMP_BYTES};
+use nojump_finder::prologue::{self, JUMP_BYTES};
+use nojump_formats::platform::Platform;
 use region::Protection;
 
 use super::Stub;

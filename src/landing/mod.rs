@@ -7,9 +7,9 @@ mod watch;
 
 use std::rc::Rc;
 
-use nojump_core::gamedata::{Gamedata, keys};
-use nojump_core::proof::TickFields;
-use nojump_core::resolve::Repair;
+use nojump_finder::proof::TickFields;
+use nojump_finder::resolve::Repair;
+use nojump_formats::gamedata::{Gamedata, keys};
 
 use crate::Result;
 use crate::clients::Client;

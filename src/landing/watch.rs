@@ -4,9 +4,9 @@ use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
 use std::rc::Rc;
 
-use nojump_core::landing::{Flight, SPEED_KEPT};
-use nojump_core::proof::{Doubts, SNAPSHOT_BYTES, Snapshot, TickFields, TickProof};
-use nojump_core::step::{Motion, Vector};
+use nojump_finder::proof::{Doubts, SNAPSHOT_BYTES, Snapshot, TickFields, TickProof};
+use nojump_movement::landing::{Flight, SPEED_KEPT};
+use nojump_movement::step::{Motion, Vector};
 
 use crate::abi::Object;
 use crate::clients::{CLIENT_SLOTS, Client};

@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, c_char};
 
-use nojump_core::step::Vector;
+use nojump_movement::step::Vector;
 
 use super::Host;
 use crate::Result;

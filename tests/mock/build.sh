@@ -133,7 +133,7 @@ need_engine() {
 }
 
 need_extension() {
-    refresh "$OUT/extension.stamp" "$ROOT"/{src,crates/core,gamedata,scripting,Cargo.toml,Cargo.lock,build.rs} \
+    refresh "$OUT/extension.stamp" "$ROOT"/{src,crates/{movement,formats,finder},gamedata,scripting,Cargo.toml,Cargo.lock,build.rs} \
         "$ROOT"/scripts/{build,lib} -- "$ROOT/scripts/build" "$target"
     [[ -d $BUILD/stage/$target/addons ]] || "$ROOT/scripts/build" "$target"
 }

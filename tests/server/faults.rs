@@ -2,10 +2,10 @@
 
 use std::fs;
 
-use nojump_core::gamedata::{self, Gamedata, Signature, keys};
-use nojump_core::library::{Library, Word};
-use nojump_core::platform::Platform;
-use nojump_core::resolve;
+use nojump_finder::library::{Library, Word};
+use nojump_finder::resolve;
+use nojump_formats::gamedata::{self, Gamedata, Signature, keys};
+use nojump_formats::platform::Platform;
 
 use crate::harness::{CUSTOM_GAMEDATA, Server, Setup, TARGETS, every_target};
 use crate::landing::is_halved;

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use nojump_core::gamedata::{self, Gamedata};
-use nojump_core::platform::Platform;
+use nojump_formats::gamedata::{self, Gamedata};
+use nojump_formats::platform::Platform;
 
 use crate::harness::{
     CUSTOM_GAMEDATA, GAMEDATA, RULES, Server, Setup, every_target, number_after, states,

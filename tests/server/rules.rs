@@ -9,7 +9,7 @@ fn a_missing_file_is_written_and_an_edited_one_is_kept() {
     let mut server = Setup::default().start();
     assert_eq!(
         fs::read_to_string(server.path(RULES)).unwrap(),
-        nojump_core::map_rules::DEFAULT_TEXT
+        nojump_formats::map_rules::DEFAULT_TEXT
     );
     let edited = rules("surf_mesa no");
     server.write(RULES, &edited);

@@ -2,7 +2,7 @@
 
 #![allow(dead_code, reason = "each test crate reads some of the fields")]
 
-use nojump_core::step::{Motion, Vector};
+use nojump_movement::step::{Motion, Vector};
 use serde::Deserialize;
 
 /// Equal only if every bit is.

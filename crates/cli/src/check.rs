@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use memmap2::Mmap;
-use nojump_core::library::Library;
+use nojump_finder::library::Library;
 
 use folder::GameFolder;
 use report::Report;

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use anyhow::Result;
-use nojump_core::gamedata::{Gamedata, keys};
-use nojump_core::library::Library;
-use nojump_core::prologue;
-use nojump_core::resolve::{self, Candidate, Repair, Resolution};
+use nojump_finder::library::Library;
+use nojump_finder::prologue;
+use nojump_finder::resolve::{self, Candidate, Repair, Resolution};
+use nojump_formats::gamedata::{Gamedata, keys};
 
 use super::folder::GameFolder;
 use super::report::{Function, LibraryReport, Unproven};

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use nojump_core::platform::Platform;
+use nojump_formats::platform::Platform;
 
 /// A folder such as `cstrike`, which holds `bin/` and `addons/`.
 pub struct GameFolder {

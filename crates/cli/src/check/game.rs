@@ -1,10 +1,10 @@
 //! Which game a library is, and the gamedata that the extension would read for it.
 
 use anyhow::{Result, bail};
-use nojump_core::gamedata::{self, Gamedata, keys};
-use nojump_core::library::Library;
-use nojump_core::platform::Platform;
-use nojump_core::resolve::{self, Class};
+use nojump_finder::library::Library;
+use nojump_finder::resolve::{self, Class};
+use nojump_formats::gamedata::{self, Gamedata, keys};
+use nojump_formats::platform::Platform;
 
 use super::folder::GameFolder;
 

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use nojump_core::gamedata;
-use nojump_core::map_rules::{self, MapRules};
-use nojump_core::platform::Platform;
+use nojump_formats::gamedata;
+use nojump_formats::map_rules::{self, MapRules};
+use nojump_formats::platform::Platform;
 use walkdir::WalkDir;
 
 use super::folder::GameFolder;

@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use nojump_core::gamedata::FILE_NAME;
-use nojump_core::resolve::Candidate;
+use nojump_finder::resolve::Candidate;
+use nojump_formats::gamedata::FILE_NAME;
 use serde::Serialize;
 
 /// Its number is the exit status.

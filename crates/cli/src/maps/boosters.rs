@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use glam::DVec3;
-use nojump_core::map_rules::Bounds;
+use nojump_formats::map_rules::Bounds;
 use serde::Serialize;
 
 use super::brushes::{ANY_CONTENTS, Brushes};

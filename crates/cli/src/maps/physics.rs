@@ -1,7 +1,7 @@
 //! What a slope does to a grounded player's level velocity.
 
 use glam::DVec3;
-use nojump_core::step::{SLIDE_SPEED, WALKABLE_NORMAL_Z};
+use nojump_movement::step::{SLIDE_SPEED, WALKABLE_NORMAL_Z};
 
 pub fn is_walkable(normal: DVec3) -> bool {
     normal.z >= WALKABLE_NORMAL_Z

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 
-use nojump_core::map_rules::{self, Bounds};
+use nojump_formats::map_rules::{self, Bounds};
 
 use super::boosters::{Booster, Launch};
 use super::files::map_name;

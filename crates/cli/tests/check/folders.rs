@@ -1,6 +1,6 @@
 use std::sync::LazyLock;
 
-use nojump_core::gamedata::BUILT_IN_TEXT;
+use nojump_formats::gamedata::BUILT_IN_TEXT;
 use tempfile::{TempDir, tempdir};
 
 use super::fixture::build;

@@ -1,4 +1,4 @@
-use nojump_core::gamedata::BUILT_IN_TEXT;
+use nojump_formats::gamedata::BUILT_IN_TEXT;
 use tempfile::tempdir;
 
 use super::fixture::{build, slots};

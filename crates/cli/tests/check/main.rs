@@ -2,7 +2,7 @@
 
 #![cfg(target_os = "linux")]
 
-#[path = "../../../core/src/resolve/tests/fixture.rs"]
+#[path = "../../../finder/src/resolve/tests/fixture.rs"]
 mod fixture;
 mod folders;
 mod libraries;
@@ -11,7 +11,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use nojump_core::platform::Platform;
+use nojump_formats::platform::Platform;
 
 struct Outcome {
     status: i32,

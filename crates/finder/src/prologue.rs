@@ -1,0 +1,145 @@
+//! Whether a function's first instructions can be moved aside for a detour.
+//!
+//! retour accepts some that it then gets wrong. Those are repaired or refused here.
+
+use std::collections::BTreeSet;
+
+use iced_x86::{Code, Decoder, DecoderOptions, FlowControl, Instruction};
+
+use nojump_formats::platform::Platform;
+
+/// The length of the jump that a detour writes.
+pub const JUMP_BYTES: usize = 5;
+
+/// How far from its entry a function's branches are followed.
+const LONGEST_FUNCTION: usize = 64 * 1024;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Prologue {
+    /// It begins with a jump, as it does once someone else has detoured it.
+    pub starts_with_jump: bool,
+    pub repair: Option<CallRepair>,
+}
+
+/// 32-bit position-independent code learns its own address from a call. Once moved, that call
+/// gives the trampoline's address, so it has to be replaced with the answer it used to give.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CallRepair {
+    /// Where the call is, from the start of the function and of its trampoline.
+    pub offset: usize,
+    pub replacement: [u8; 5],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    #[error("its first bytes are not instructions")]
+    NotCode,
+    #[error("it is shorter than the {JUMP_BYTES} bytes that a detour needs")]
+    TooShort,
+    #[error("it branches back into its first {JUMP_BYTES} bytes, which a detour overwrites")]
+    BranchesIntoEntry,
+    #[error("it branches before it reads its own address, so that read cannot be moved")]
+    BranchBeforeAddressRead,
+}
+
+/// `code` starts at the function, which lies at `address`. `read` gives the code at any address.
+pub fn examine<'a>(
+    code: &[u8],
+    address: u64,
+    platform: Platform,
+    read: impl Fn(u64) -> Option<&'a [u8]>,
+) -> Result<Prologue, Refusal> {
+    let code = &code[..code.len().min(LONGEST_FUNCTION)];
+    let bitness = platform.pointer_size() as u32 * 8;
+    let mut decoder = Decoder::with_ip(bitness, code, address, DecoderOptions::NONE);
+    let mut prologue = Prologue::default();
+    let mut branched = false;
+    while decoder.position() < JUMP_BYTES {
+        let offset = decoder.position();
+        let instruction = decoder.decode();
+        match instruction.flow_control() {
+            _ if instruction.is_invalid() => return Err(Refusal::NotCode),
+            _ if ends_flow(&instruction) && decoder.position() < JUMP_BYTES => {
+                return Err(Refusal::TooShort);
+            }
+            FlowControl::UnconditionalBranch | FlowControl::IndirectBranch => {
+                prologue.starts_with_jump = offset == 0
+            }
+            FlowControl::ConditionalBranch => branched = true,
+            _ => {}
+        }
+        if let Some(replacement) = address_read(&instruction, &read) {
+            // retour widens a short branch, which would shift the call within the trampoline.
+            if branched {
+                return Err(Refusal::BranchBeforeAddressRead);
+            }
+            prologue.repair = Some(CallRepair {
+                offset,
+                replacement,
+            });
+        }
+    }
+    if branches_into_entry(&mut decoder, address) {
+        return Err(Refusal::BranchesIntoEntry);
+    }
+    Ok(prologue)
+}
+
+fn ends_flow(instruction: &Instruction) -> bool {
+    use FlowControl::{Exception, IndirectBranch, Interrupt, Return, UnconditionalBranch};
+    matches!(
+        instruction.flow_control(),
+        Return | UnconditionalBranch | IndirectBranch | Interrupt | Exception
+    )
+}
+
+/// If this is a call that only yields its return address, an instruction that yields the same.
+fn address_read<'a>(call: &Instruction, read: impl Fn(u64) -> Option<&'a [u8]>) -> Option<[u8; 5]> {
+    const PUSH: u8 = 0x68;
+    const MOV_TO_REGISTER: u8 = 0xB8;
+    if call.code() != Code::Call_rel32_32 {
+        return None;
+    }
+    let opcode = if call.near_branch_target() == call.next_ip() {
+        PUSH
+    } else {
+        // `mov register, [esp]; ret`
+        match *read(call.near_branch_target())?.first_chunk()? {
+            [0x8B, operands, 0x24, 0xC3] if operands & 0xC7 == 0x04 => {
+                MOV_TO_REGISTER + (operands >> 3)
+            }
+            _ => return None,
+        }
+    };
+    let [a, b, c, d] = call.next_ip32().to_le_bytes();
+    Some([opcode, a, b, c, d])
+}
+
+/// A branch to the very first byte is harmless: it takes the detour like any caller.
+fn branches_into_entry(decoder: &mut Decoder, address: u64) -> bool {
+    let mut pending = vec![0];
+    let mut seen = BTreeSet::new();
+    while let Some(start) = pending.pop() {
+        if decoder.set_position(start).is_err() {
+            continue;
+        }
+        decoder.set_ip(address.wrapping_add(start as u64));
+        while decoder.can_decode() && seen.insert(decoder.position()) {
+            let instruction = decoder.decode();
+            if matches!(
+                instruction.flow_control(),
+                FlowControl::ConditionalBranch | FlowControl::UnconditionalBranch
+            ) {
+                match usize::try_from(instruction.near_branch_target().wrapping_sub(address)) {
+                    Ok(1..JUMP_BYTES) => return true,
+                    Ok(target) => pending.push(target),
+                    Err(_) => {}
+                }
+            }
+            if ends_flow(&instruction) {
+                break;
+            }
+        }
+    }
+    false
+}

@@ -1,0 +1,191 @@
+//! Finds the movement functions in a server library, for the extension and for `nojump check`.
+//!
+//! Gamedata, symbols and the code's structure each give an answer. Where they agree there is one
+//! candidate. Otherwise every plausible answer is one, and calls on a running server decide.
+
+mod code;
+mod confirm;
+mod evidence;
+mod layout;
+mod machine;
+mod pattern;
+mod repair;
+mod rtti;
+mod search;
+mod structure;
+#[cfg(all(test, target_os = "linux"))]
+mod tests;
+mod value;
+mod vtable;
+
+use std::fmt;
+
+use crate::library::Library;
+pub use layout::try_player_move_signature_key;
+use nojump_formats::gamedata::{FILE_NAME, Gamedata, keys};
+use nojump_formats::platform::Platform;
+pub use repair::{Repair, signature_for};
+pub use rtti::{Class, movement_class};
+use search::Search;
+use vtable::Vtable;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(
+        "cannot find {key:?} in {game} on {}: {}; run `nojump check` on the game, and give its \
+         slot or signature in gamedata/custom/{FILE_NAME}",
+        platform.name(),
+        reasons.join(", and ")
+    )]
+    NotFound {
+        key: &'static str,
+        game: String,
+        platform: Platform,
+        reasons: Vec<String>,
+    },
+    #[error(
+        "the movement object on {} has no vtable in the server library; check the key \
+         \"IGameMovement\" in gamedata, or unload the plugin that replaced the table",
+        platform.name()
+    )]
+    NoVtable { platform: Platform },
+    #[error("not a Source game's server library: it has no CGameMovement class")]
+    NoMovementClass,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Resolution {
+    /// Which layout the game has, and what told it.
+    pub layout: String,
+    /// Whether that is CS:S from before February 2025.
+    pub before_2025: bool,
+    /// One to three, best first.
+    pub step_move: Vec<Candidate>,
+    /// One to three, best first, each with a slot.
+    pub try_player_move: Vec<Candidate>,
+    /// Up to two, each with a slot.
+    pub process_movement: Vec<Candidate>,
+    /// Each is worth a line in the log.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Candidate {
+    /// A vtable entry or a function symbol. None if the slot leads out of the library, which
+    /// StepMove's never does.
+    pub rva: Option<usize>,
+    /// Inside the vtable.
+    pub slot: Option<usize>,
+    pub how: How,
+    /// Whether the function's name or the code's structure says so too, and not only gamedata.
+    pub recognised: bool,
+    /// What is wrong with gamedata, if this candidate proves right.
+    pub repair: Option<Repair>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum How {
+    Symbol,
+    Signature,
+    Slot,
+    Structure,
+}
+
+impl fmt::Display for How {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Symbol => "symbol",
+            Self::Signature => "signature",
+            Self::Slot => "vtable slot",
+            Self::Structure => "code structure",
+        })
+    }
+}
+
+/// Resolves in a running server. `file` is preferred to `memory`, since no hook has patched it.
+/// `vtable_rva` is where the movement object's first word points.
+///
+/// Afterwards `gamedata` holds the offsets of the layout that was found.
+pub fn resolve_loaded(
+    gamedata: &mut Gamedata,
+    file: Option<&[u8]>,
+    memory: &Library,
+    vtable_rva: usize,
+) -> Result<Resolution, Error> {
+    let problem = match file.map(Library::parse) {
+        None => "cannot be read".into(),
+        Some(Err(error)) => format!("is not what is loaded ({error})"),
+        Some(Ok(file)) => match resolve_if_loaded(gamedata, &file, memory, vtable_rva) {
+            Some(outcome) => return outcome,
+            None => "is not what is loaded (replaced by an update?)".into(),
+        },
+    };
+    let note = format!("the server library's file {problem}, so only memory was searched");
+    let mut outcome = resolve(gamedata, memory, vtable_rva);
+    if let Ok(Resolution { notes, .. }) | Err(Error::NotFound { reasons: notes, .. }) = &mut outcome
+    {
+        notes.insert(0, note);
+    }
+    outcome
+}
+
+/// None, with `gamedata` untouched, if `file` is not the library in `memory`.
+fn resolve_if_loaded(
+    gamedata: &mut Gamedata,
+    file: &Library,
+    memory: &Library,
+    vtable_rva: usize,
+) -> Option<Result<Resolution, Error>> {
+    let vtable = Vtable::read(file, vtable_rva);
+    if !file.has_headers_of(memory) || !confirm::same_vtable(&vtable, memory, vtable_rva) {
+        return None;
+    }
+    let mut selected = gamedata.clone();
+    let outcome = resolve_in(&mut selected, file, &vtable);
+    let candidates = outcome.iter().flat_map(|found| &found.step_move);
+    let mut entries = candidates.filter_map(|candidate| candidate.rva);
+    entries
+        .all(|entry| confirm::same_code(file, memory, entry))
+        .then(|| {
+            *gamedata = selected;
+            outcome
+        })
+}
+
+/// Resolves in one library, without comparing it to anything. See [`movement_class`] for the vtable.
+pub fn resolve(
+    gamedata: &mut Gamedata,
+    library: &Library,
+    vtable_rva: usize,
+) -> Result<Resolution, Error> {
+    resolve_in(gamedata, library, &Vtable::read(library, vtable_rva))
+}
+
+fn resolve_in(
+    gamedata: &mut Gamedata,
+    library: &Library,
+    vtable: &Vtable,
+) -> Result<Resolution, Error> {
+    if vtable.entries.is_empty() {
+        return Err(Error::NoVtable {
+            platform: library.platform(),
+        });
+    }
+    let slots = |gamedata: &Gamedata| {
+        [
+            keys::STEP_MOVE,
+            keys::TRY_PLAYER_MOVE,
+            keys::PROCESS_MOVEMENT,
+        ]
+        .map(|key| gamedata.offset(key).ok())
+    };
+    let resolution = Search::new(gamedata, library, vtable).run()?;
+    if resolution.before_2025 {
+        let used = slots(gamedata);
+        gamedata.select_variant(layout::BEFORE_2025);
+        if slots(gamedata) != used {
+            return Search::new(gamedata, library, vtable).run();
+        }
+    }
+    Ok(resolution)
+}

@@ -1,0 +1,105 @@
+//! Byte patterns, in which `None` matches any byte.
+
+use iced_x86::{Mnemonic, OpKind, Register};
+use memchr::memmem::Finder;
+
+use super::code;
+use crate::library::Library;
+use nojump_formats::platform::Platform;
+
+/// Gamedata cannot spell this byte: it is the wildcard.
+const WILDCARD: u8 = 0x2A;
+/// The longest pattern that is worth printing.
+const MAX_LENGTH: usize = 256;
+/// Enough bytes to skip most of a library quickly.
+const QUICK_PREFIX: usize = 6;
+
+pub fn matches(pattern: &[Option<u8>], code: &[u8]) -> bool {
+    matching_length(pattern, code) == pattern.len()
+}
+
+fn matching_length(pattern: &[Option<u8>], code: &[u8]) -> usize {
+    let pairs = pattern.iter().zip(code);
+    pairs
+        .take_while(|&(wanted, &byte)| wanted.is_none_or(|wanted| wanted == byte))
+        .count()
+}
+
+/// Every RVA in the library's executable segments at which `pattern` matches.
+pub fn find(library: &Library, pattern: &[Option<u8>]) -> impl Iterator<Item = usize> {
+    let runs = pattern.split(Option::is_none).scan(0, |next, run| {
+        let start = std::mem::replace(next, *next + run.len() + 1);
+        Some((start, run))
+    });
+    let (lead, anchor) = runs.max_by_key(|(_, run)| run.len()).unwrap_or_default();
+    let anchor: Vec<u8> = anchor.iter().flatten().copied().collect();
+    let finder = Finder::new(&anchor).into_owned();
+    let code = library
+        .segments()
+        .iter()
+        .filter(|segment| segment.executable);
+    code.flat_map(move |segment| {
+        let finder = finder.clone();
+        // Matches may overlap, which `find_iter` would miss.
+        let next = move |from: usize| Some(from + finder.find(segment.bytes.get(from + lead..)?)?);
+        std::iter::successors(next(0), move |&start| next(start + 1))
+            .filter(|&start| matches(pattern, &segment.bytes[start..]))
+            .map(|start| segment.rva.saturating_add(start))
+    })
+}
+
+/// The shortest pattern that matches the function at `entry` and nothing else, wherever it is loaded.
+pub fn shortest_unique(library: &Library, entry: usize) -> Option<Vec<Option<u8>>> {
+    let mut pattern = stable_bytes(library, entry)?;
+    let longest_rival = |prefix: usize| {
+        let rivals =
+            find(library, &pattern[..prefix.min(pattern.len())]).filter(|&rva| rva != entry);
+        rivals
+            .filter_map(|rva| Some(matching_length(&pattern, library.code_at(rva)?)))
+            .max()
+    };
+    let shared = [QUICK_PREFIX, 3, 1]
+        .into_iter()
+        .find_map(longest_rival)
+        .unwrap_or(0);
+    let distinguishing = shared + pattern.get(shared..)?.iter().position(Option::is_some)?;
+    pattern.truncate(distinguishing + 1);
+    Some(pattern)
+}
+
+/// The start of a function, without the bytes that depend on where it or anything else lies.
+fn stable_bytes(library: &Library, entry: usize) -> Option<Vec<Option<u8>>> {
+    let bytes = library.code_at(entry)?;
+    let relocated = library.relocated(entry..entry.checked_add(MAX_LENGTH)?);
+    let mut pattern: Vec<_> = (bytes.iter().zip(relocated))
+        .map(|(&byte, relocated)| (!relocated && byte != WILDCARD).then_some(byte))
+        .collect();
+    // 32-bit PIC adds a distance to its own address, then reaches globals from that register.
+    let may_use_got = library.platform() == Platform::Linux;
+    let mut decoder = code::decoder(library, entry as u64)?;
+    while decoder.position() < pattern.len() {
+        let start = decoder.position();
+        let instruction = decoder.decode();
+        let fields = decoder.get_constant_offsets(&instruction);
+        let mut blank = |offset: usize| {
+            pattern
+                .iter_mut()
+                .skip(start + offset)
+                .take(4)
+                .for_each(|byte| *byte = None)
+        };
+        let from_got = may_use_got && instruction.memory_base() != Register::ESP;
+        if fields.displacement_size() == 4 && (from_got || instruction.is_ip_rel_memory_operand()) {
+            blank(fields.displacement_offset());
+        }
+        let is_branch = matches!(
+            instruction.op0_kind(),
+            OpKind::NearBranch32 | OpKind::NearBranch64
+        );
+        let to_got = may_use_got && instruction.mnemonic() == Mnemonic::Add;
+        if fields.immediate_size() == 4 && (is_branch || to_got) {
+            blank(fields.immediate_offset());
+        }
+    }
+    Some(pattern)
+}
