@@ -25,7 +25,7 @@ const COMMANDS: &[(&str, Action)] = &[
     ("mock_booster SLOPE_DEGREES PUSH_SPEED YAW_DEGREES ENTRY_SPEED [at=X,Y,Z]", scenes::booster),
     ("mock_replay FILE", replay::replay),
     ("mock_hop DROP SPEED [duck] [back] [autohop] [base=X,Y,Z] [edge] [launch=SPEED] [hover] [surf] [water] \
-      [ladder] [noclip] [teleport] [respawn] [teleport_after] [rngfix]", hop::hop),
+      [ladder] [noclip] [teleport] [respawn] [teleport_after] [rngfix] [pad=X,Y,Z] [impulse=X,Y,Z]", hop::hop),
     ("mock_soak N SEED", load::soak),
     ("mock_bench KIND N", load::bench),
     ("mock_time KIND ...", load::time),

@@ -177,6 +177,9 @@ bind!(VSTDLIB: Vstdlib = vstdlib_library {
 bind!(SOURCEMOD: SourceMod = sourcemod_library {
     mock_start(&Host);
     mock_set_map(Text);
+    mock_run_frame_hooks();
+    mock_drop_frame_hooks();
+    mock_repeat(u32, extern "C" fn());
     mock_root_command(Pointer, *const Text, i32, Text);
     mock_load(Pointer, Pointer, *mut u8, usize, bool) -> bool;
     mock_api_version(Pointer) -> u32;

@@ -79,6 +79,14 @@ impl Body {
             self.flags |= FL_BASEVELOCITY;
         }
     }
+
+    /// What a once-only trigger_push does. It leaves base velocity alone.
+    pub fn push_once(&mut self, velocity: Vector) {
+        self.velocity = self.velocity + velocity;
+        if velocity.z() > 0.0 {
+            self.flags &= !FL_ONGROUND;
+        }
+    }
 }
 
 #[repr(C)]

@@ -97,6 +97,7 @@ impl Flight {
 pub fn hop(args: Args) -> Result {
     let (floor, speed) = (-args.number::<f32>(0)?, args.number(1)?);
     let landing_height = floor + SURFACE_GAP;
+    let (pad, impulse) = (args.option("pad")?, args.option("impulse")?);
     let mut flight = Flight {
         world: World {
             gravity: GRAVITY,
@@ -136,6 +137,10 @@ pub fn hop(args: Args) -> Result {
     Player::get()?.edit(|body| {
         if args.has("rngfix") {
             body.velocity.0[..2].copy_from_slice(&before_landing.velocity.0[..2]);
+        }
+        body.base_velocity = pad.unwrap_or(body.base_velocity);
+        if let Some(impulse) = impulse {
+            body.push_once(impulse);
         }
         if args.has("teleport_after") {
             body.origin = body.origin + ELSEWHERE;

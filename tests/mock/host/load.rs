@@ -145,11 +145,14 @@ fn stage(kind: &str) -> Result<(Player, Call)> {
                 Call::Tick,
             )
         }
-        _ => return Err("the kinds are slide, stair, air and tick".into()),
+        _ => return Err("the kinds are slide, stair, air, tick and frame".into()),
     })
 }
 
 pub fn bench(args: Args) -> Result {
+    if args.word(0) == "frame" {
+        return args.number(1).map(server::repeat_frames);
+    }
     let (player, call) = stage(args.word(0))?;
     player.repeat(call, args.number(1)?);
     Ok(())

@@ -91,17 +91,12 @@ fn take(wanted: impl Fn(Kind) -> bool) -> Vec<Entry> {
     ENTRIES.with_borrow_mut(|entries| entries.extract_if(.., |entry| wanted(entry.kind)).collect())
 }
 
-pub fn run_frame_callbacks() {
+pub fn run_frame_actions() {
     for action in take(|kind| kind == Kind::FrameAction) {
         // SAFETY: AddFrameAction was given a function of this type.
         let function: extern "C" fn(Pointer) = unsafe { std::mem::transmute(action.pointer.0) };
         function(action.data);
     }
-    for_each(Kind::FrameHook, |hook| {
-        // SAFETY: AddGameFrameHook was given a function of this type.
-        let function: extern "C" fn(bool) = unsafe { std::mem::transmute(hook.0) };
-        function(true);
-    });
 }
 
 /// SourceMod withdraws these itself at an unload, but not at a reload or after a failed load.
@@ -116,6 +111,7 @@ pub fn report_leftovers() {
         matches!(kind, Kind::Native | Kind::Library | Kind::FrameAction)
             || kind == Kind::Forward && crate::plugins::is_within_forward()
     };
+    (SOURCEMOD.mock_drop_frame_hooks)();
     for entry in take(|kind| !is_excused(kind)) {
         server::fault(format!("left behind: {:?} {}", entry.kind, entry.name).trim_end());
     }

@@ -85,9 +85,19 @@ pub fn change_level(map: &str) -> Result {
 pub fn frame() {
     console::drain();
     if !HIBERNATING.get() {
-        registry::run_frame_callbacks();
+        registry::run_frame_actions();
+        (SOURCEMOD.mock_run_frame_hooks)();
         console::drain();
     }
+}
+
+/// Runs frames in optimised code, which comes back here only when something was queued.
+pub fn repeat_frames(count: u32) {
+    extern "C" fn run_queued_work() {
+        console::drain();
+        registry::run_frame_actions();
+    }
+    (SOURCEMOD.mock_repeat)(if HIBERNATING.get() { 0 } else { count }, run_queued_work);
 }
 
 pub fn quit() -> ! {

@@ -37,6 +37,26 @@ public:
 };
 static IShareSys share_sys;
 
+// Frames are dispatched here, as SourceMod does it, so that a hook costs what it does there.
+using FrameHook = void (*)(bool simulating);
+static FrameHook frame_hooks[16];
+static size_t frame_hook_count;
+bool has_queued_work;
+
+static void run_frame_hooks() {
+    for (size_t i = 0; i < frame_hook_count; i++) frame_hooks[i](true);
+}
+EXPORT void mock_run_frame_hooks() { run_frame_hooks(); }
+EXPORT void mock_drop_frame_hooks() { frame_hook_count = 0; }
+
+// Named like the game's benchmark loop, so that a profiler finds both.
+EXPORT void mock_repeat(unsigned frames, void (*run_queued_work)()) {
+    while (frames-- > 0) {
+        if (has_queued_work) has_queued_work = false, run_queued_work();
+        run_frame_hooks();
+    }
+}
+
 class ISourceMod : public SMInterface {
 public:
     using SMInterface::SMInterface;
@@ -63,10 +83,24 @@ public:
     UNIMPLEMENTED(FormatString, CreateDataPack, FreeDataPack, GetDataPackHandleType, ReadKeyValuesHandle)
     virtual const char* GetGameFolderName() const { return host.game_folder; }
     UNIMPLEMENTED(GetScriptingEngine, GetScriptingVM, GetAdjustedTime, SetGlobalTarget, GetGlobalTarget)
-    virtual void AddGameFrameHook(void* hook) { host.add(Kind::FrameHook, "", hook, nullptr); }
-    virtual void RemoveGameFrameHook(void* hook) { host.remove(Kind::FrameHook, hook); }
+    virtual void AddGameFrameHook(FrameHook hook) {
+        if (frame_hook_count == sizeof frame_hooks / sizeof *frame_hooks)
+            say(Channel::Fatal, "too many frame hooks");
+        frame_hooks[frame_hook_count++] = hook;
+        host.add(Kind::FrameHook, "", reinterpret_cast<void*>(hook), nullptr);
+    }
+    virtual void RemoveGameFrameHook(FrameHook hook) {
+        if (!host.remove(Kind::FrameHook, reinterpret_cast<void*>(hook))) return;
+        size_t index = 0;
+        while (frame_hooks[index] != hook) index++;
+        for (frame_hook_count--; index < frame_hook_count; index++)
+            frame_hooks[index] = frame_hooks[index + 1];
+    }
     UNIMPLEMENTED(Format, FormatArgs)
-    virtual void AddFrameAction(void* action, void* data) { host.add(Kind::FrameAction, "", action, data); }
+    virtual void AddFrameAction(void* action, void* data) {
+        has_queued_work = true;
+        host.add(Kind::FrameAction, "", action, data);
+    }
     UNIMPLEMENTED(GetCoreConfigValue, GetPluginId, GetShApiVersion)
     virtual bool IsMapRunning() { return current_map[0] != '\0'; }
     UNIMPLEMENTED(FromPseudoAddress, ToPseudoAddress)

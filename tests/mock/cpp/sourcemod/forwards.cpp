@@ -64,7 +64,7 @@ public:
         return 0;
     }
     void check_alive() const {
-        if (!alive) say(Channel::Fatal, "forward %s was used after its release", name);
+        if (!alive) complain();
     }
 
     char name[64]{};
@@ -74,6 +74,11 @@ public:
     bool alive = true;
 
 private:
+    // Out of line, so that GetFunctionCount is as cheap as SourceMod's.
+    __attribute__((noinline, noreturn)) void complain() const {
+        say(Channel::Fatal, "forward %s was used after its release", name);
+        __builtin_trap();
+    }
     int push(const Argument& argument) {
         check_alive();
         if (pushed == count || (types[pushed] != Param_Any && types[pushed] != argument.type)) {

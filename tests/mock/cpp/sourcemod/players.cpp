@@ -98,7 +98,10 @@ public:
     UNIMPLEMENTED(SetEdictStateChanged, TextMsg, IsLANServer, FindSendPropInfo, EdictOfIndex, IndexOfEdict,
                   GetHandleEntity, SetHandleEntity)
     virtual const char* GetCurrentMap() { return current_map; }
-    virtual void ServerCommand(const char* text) { say(Channel::Command, "%s", text); }
+    virtual void ServerCommand(const char* text) {
+        has_queued_work = true;
+        say(Channel::Command, "%s", text);
+    }
     virtual CBaseEntity* ReferenceToEntity(cell_t index) {
         return is_client(index) ? players[index].entity : nullptr;
     }

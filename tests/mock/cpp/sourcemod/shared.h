@@ -89,3 +89,6 @@ private:
 
 // Empty between maps.
 extern char current_map[256];
+
+// Set when a frame action or a command is queued with the host.
+extern bool has_queued_work;
