@@ -6,3 +6,4 @@ pub mod gamedata;
 pub mod map_rules;
 pub mod platform;
 pub mod smc;
+pub mod sourcemod;

@@ -3,6 +3,7 @@
 mod gamedata;
 mod map_rules;
 mod smc;
+mod sourcemod;
 
 use proptest::test_runner::{Config, RngSeed};
 
