@@ -119,8 +119,11 @@ impl Watch {
             let step = Step {
                 down,
                 up,
-                origin: &*origin,
-                velocity: &*velocity,
+                start: down,
+                start_step_height: &0.0,
+                origin: &mut *origin,
+                velocity: &mut *velocity,
+                step_height: &mut 0.0,
             };
             step.verdict(|| {
                 finished

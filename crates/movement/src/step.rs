@@ -11,23 +11,31 @@ pub const SLIDE_SPEED: f32 = 140.0;
 /// The least Z of a surface's normal that a player can stand on.
 pub const WALKABLE_NORMAL_Z: f64 = 0.7;
 
+/// Below the weakest booster found on community maps (220), and above breezes and most currents.
+pub const PUSH_SPEED: f32 = 150.0;
+
 /// The engine's closed trace code steps the up move back down, and may round X and Y as it does.
 const DROP_DRIFT: f32 = 1.0 / 32.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C)]
 pub struct Motion {
     pub origin: Vector,
     pub velocity: Vector,
 }
 
-/// What StepMove did. `up` is the raised move before it is stepped back down.
-#[derive(Clone, Copy, Debug)]
+/// One call of StepMove. Velocities include base velocity.
+#[derive(Debug)]
 pub struct Step<'a> {
+    pub start: &'a Motion,
+    pub start_step_height: &'a f32,
     pub down: &'a Motion,
+    /// The raised move, before it is stepped back down.
     pub up: &'a Motion,
-    /// The engine's result.
-    pub origin: &'a Vector,
-    pub velocity: &'a Vector,
+    /// These three hold the engine's result, until [`Self::settle`] replaces it.
+    pub origin: &'a mut Vector,
+    pub velocity: &'a mut Vector,
+    pub step_height: &'a mut f32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +44,7 @@ pub enum Verdict {
     Stands,
     /// The result is not made of the two moves, so someone else has had a hand in it.
     Unexplained,
-    /// Down slides, so all of down is kept.
+    /// Down slides, so all of down is kept. This is the boost.
     TakeDown,
     /// Up is kept, and gets its own Z velocity back.
     TakeUp,
@@ -45,35 +53,36 @@ pub enum Verdict {
 impl Step<'_> {
     /// `up_found_ground` is asked only when both moves end at one spot, where nothing else tells
     /// which of them the engine chose.
-    #[inline(always)]
-    pub fn verdict(self, up_found_ground: impl FnOnce() -> bool) -> Verdict {
-        let Self {
-            down,
-            up,
-            origin,
-            velocity,
-        } = self;
-        let mixed = || {
-            same(
-                velocity,
-                &[up.velocity[0], up.velocity[1], down.velocity[2]],
-            )
-        };
+    #[inline]
+    pub fn verdict(&self, up_found_ground: impl FnOnce() -> bool) -> Verdict {
+        let (down, up, origin, velocity) = (self.down, self.up, &*self.origin, &*self.velocity);
+        let mix = || [up.velocity[0], up.velocity[1], down.velocity[2]];
         let slides = || down.velocity[2] > SLIDE_SPEED;
         let up_differs = || up.velocity[2].to_bits() != down.velocity[2].to_bits();
         let near_up = |drift: f32| {
             let copied = |axis: usize| origin[axis].to_bits() == up.origin[axis].to_bits();
-            copied(0) && copied(1) || is_above_or_below(origin, &up.origin, drift)
+            copied(0) && copied(1) || {
+                std::hint::cold_path();
+                (0..2).all(|axis| (origin[axis] - up.origin[axis]).abs() <= drift)
+            }
         };
 
         if same(velocity, &down.velocity) && same(origin, &down.origin) {
-            if up_differs() && mixed() && near_up(0.0) && !slides() && up_found_ground() {
+            let is_tie = up_differs() && same(velocity, &mix()) && near_up(0.0);
+            if is_tie && !slides() && up_found_ground() {
                 Verdict::TakeUp
             } else {
                 Verdict::Stands
             }
-        } else if !(mixed() && near_up(DROP_DRIFT)) {
+        } else if !near_up(DROP_DRIFT) {
             Verdict::Unexplained
+        } else if !same(velocity, &mix()) {
+            // A game that gives no boost keeps all of up.
+            if same(velocity, &up.velocity) {
+                Verdict::Stands
+            } else {
+                Verdict::Unexplained
+            }
         } else if slides() {
             Verdict::TakeDown
         } else if up_differs() {
@@ -82,28 +91,44 @@ impl Step<'_> {
             Verdict::Stands
         }
     }
+
+    /// Replaces the engine's result with one whole move.
+    #[inline]
+    pub fn settle(&mut self, verdict: Verdict) {
+        match verdict {
+            Verdict::Stands | Verdict::Unexplained => {}
+            Verdict::TakeUp => self.velocity[2] = self.up.velocity[2],
+            Verdict::TakeDown => {
+                let [from, to] = [self.start.origin[2], self.down.origin[2]];
+                *self.step_height = step_height(*self.start_step_height, from, to);
+                *self.origin = self.down.origin;
+                *self.velocity = self.down.velocity;
+            }
+        }
+    }
 }
 
-#[cold]
-#[inline(never)]
-fn is_above_or_below(a: &Vector, b: &Vector, drift: f32) -> bool {
-    (0..2).all(|axis| (a[axis] - b[axis]).abs() <= drift)
+/// Whether the map pushes a player who moves with this velocity, base velocity included. Mappers
+/// tuned such pushes with the boost in place.
+#[inline]
+pub fn is_pushing(base_velocity: &Vector, velocity: &Vector) -> bool {
+    let ([push_x, push_y, _], [x, y, _]) = (*base_velocity, *velocity);
+    push_x.to_bits() | push_y.to_bits() != 0
+        && push_x * x + push_y * y > PUSH_SPEED * (x * x + y * y).sqrt()
 }
 
 /// `m_outStepHeight` after a move from height `from` to height `to`.
-#[inline(always)]
 pub fn step_height(before: f32, from: f32, to: f32) -> f32 {
     let rise = to - from;
     if rise > 0.0 { before + rise } else { before }
 }
 
-#[inline(always)]
 pub fn is_ground(normal_z: f32) -> bool {
     f64::from(normal_z) >= WALKABLE_NORMAL_Z
 }
 
 /// Whether one vector is a copy of the other, down to the signs of its zeros.
-#[inline(always)]
+#[inline]
 pub fn same(a: &Vector, b: &Vector) -> bool {
     (0..3).all(|axis| a[axis].to_bits() == b[axis].to_bits())
 }

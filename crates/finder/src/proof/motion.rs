@@ -109,13 +109,16 @@ impl Views {
     /// Whether `dest` lies ahead of the origin along the velocity, and the result is made of the
     /// two moves as the engine makes it.
     pub(super) fn fit(&self, dest: &Vector, at: MotionFields) -> bool {
-        let [start, down, up, result] = [&self.start, &self.down, &self.up, &self.end]
+        let [start, down, up, mut result] = [&self.start, &self.down, &self.up, &self.end]
             .map(|view| motion_at(view, at.origin, at.velocity));
         let step = Step {
+            start: &start,
+            start_step_height: &0.0,
             down: &down,
             up: &up,
-            origin: &result.origin,
-            velocity: &result.velocity,
+            origin: &mut result.origin,
+            velocity: &mut result.velocity,
+            step_height: &mut 0.0,
         };
         Travel::new(&start.origin, dest).follows(&start.velocity)
             && step.verdict(|| false) != Verdict::Unexplained

@@ -1,31 +1,67 @@
-use nojump_movement::step::{Motion, SLIDE_SPEED, Step, Vector, Verdict, is_ground, step_height};
+use nojump_movement::step::{Motion, SLIDE_SPEED, Step, Vector, Verdict, is_ground, is_pushing};
 use proptest::prelude::*;
 
 use crate::vectors::{self, State};
 
-fn verdict(down: &Motion, up: &Motion, engine: &State, normal_z: f32) -> Verdict {
-    Step {
-        down,
-        up,
-        origin: &engine.origin,
-        velocity: &engine.velocity,
-    }
-    .verdict(|| is_ground(normal_z))
+/// The verdict on the engine's result, and the result once settled.
+fn settle(
+    start: State,
+    down: Motion,
+    up: Motion,
+    mut result: State,
+    normal_z: f32,
+) -> (Verdict, State) {
+    let mut step = Step {
+        start: &start.motion(),
+        start_step_height: &start.step_height,
+        down: &down,
+        up: &up,
+        origin: &mut result.origin,
+        velocity: &mut result.velocity,
+        step_height: &mut result.step_height,
+    };
+    let verdict = step.verdict(|| is_ground(normal_z));
+    step.settle(verdict);
+    (verdict, result)
 }
 
 fn fixed(start: State, down: Motion, up: Motion, engine: State, normal_z: f32) -> State {
-    match verdict(&down, &up, &engine, normal_z) {
-        Verdict::Stands => engine,
-        Verdict::TakeUp => State {
-            velocity: up.velocity,
-            ..engine
-        },
-        Verdict::TakeDown => State {
-            origin: down.origin,
-            velocity: down.velocity,
-            step_height: step_height(start.step_height, start.origin[2], down.origin[2]),
-        },
-        Verdict::Unexplained => panic!("the engine's own result was not explained"),
+    let (verdict, result) = settle(start, down, up, engine, normal_z);
+    assert_ne!(verdict, Verdict::Unexplained);
+    result
+}
+
+#[test]
+fn a_game_that_gives_no_boost_is_left_alone() {
+    for it in vectors::all() {
+        let (down, up) = (it.down.motion(), it.up.motion());
+        assert_eq!(
+            fixed(it.start, down, up, it.momentum, it.drop.normal_z),
+            it.momentum,
+            "{}",
+            it.name
+        );
+    }
+}
+
+#[test]
+fn only_a_strong_push_along_the_move_counts() {
+    for (base, velocity, pushes) in [
+        ([220.0, 0.0, 0.0], [470.0, 0.0, 0.0], true),
+        ([150.01, 0.0, 0.0], [900.0, 0.0, 0.0], true),
+        ([150.0, 0.0, 0.0], [900.0, 0.0, 0.0], false),
+        ([0.0, -2000.0, 0.0], [0.0, -2250.0, 500.0], true),
+        ([0.0, 400.0, 0.0], [3000.0, 400.0, 0.0], false),
+        ([-500.0, 0.0, 0.0], [900.0, 0.0, 0.0], false),
+        ([0.0, 0.0, 900.0], [900.0, 0.0, 900.0], false),
+        ([500.0, 0.0, 0.0], [0.0; 3], false),
+        ([f32::NAN, 0.0, 0.0], [900.0, 0.0, 0.0], false),
+    ] {
+        assert_eq!(
+            is_pushing(&base, &velocity),
+            pushes,
+            "{base:?} {velocity:?}"
+        );
     }
 }
 
@@ -46,7 +82,7 @@ fn every_vector_ends_as_in_momentum_mod() {
 #[test]
 fn a_result_that_someone_changed_is_left_alone() {
     let it = &vectors::all()[0];
-    let judge = |engine| verdict(&it.down.motion(), &it.up.motion(), &engine, 1.0);
+    let judge = |engine| settle(it.start, it.down.motion(), it.up.motion(), engine, 1.0).0;
     let moved = |by: f32| State {
         origin: [it.vanilla.origin[0] + by, 0.0, 5.0],
         ..it.vanilla
@@ -113,5 +149,15 @@ proptest! {
         let keeps_up = engine_chose_up && down.velocity[2] <= SLIDE_SPEED;
         prop_assert_eq!(result.motion(), if keeps_up { up } else { down });
         prop_assert!(result.speed() <= start.speed() * 1.00001);
+    }
+
+    #[test]
+    fn a_push_counts_by_its_part_along_the_move(
+        yaw in 0.0..6.3_f32, speed in 1.0..5000.0_f32, along in -900.0..900.0_f32, across in -900.0..900.0_f32,
+    ) {
+        prop_assume!((along - 150.0).abs() > 0.01);
+        let (sin, cos) = yaw.sin_cos();
+        let base = [along * cos - across * sin, along * sin + across * cos, across];
+        prop_assert_eq!(is_pushing(&base, &[speed * cos, speed * sin, along]), along > 150.0);
     }
 }
