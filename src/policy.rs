@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use nojump_formats::map_rules::{Rule, Spots};
+use nojump_formats::map_rules::{Bounds, Rule};
 use nojump_movement::step::Vector;
 
 use crate::Result;
@@ -26,7 +26,7 @@ pub struct Policy {
     pub landing_rule: Switch,
     pub clients: Clients,
     map_allows: Cell<bool>,
-    exempt_spots: RefCell<Spots>,
+    exempt_spots: RefCell<Vec<Bounds>>,
     has_exempt_spots: Cell<bool>,
 }
 
@@ -46,7 +46,7 @@ impl Policy {
         self.map_allows.set(rule.is_none_or(|rule| rule.enabled));
         let boxes = rule.map_or(&[][..], |rule| &rule.exempt);
         self.has_exempt_spots.set(!boxes.is_empty());
-        self.exempt_spots.replace(Spots::new(boxes));
+        self.exempt_spots.replace(boxes.to_vec());
     }
 
     #[inline(always)]
@@ -65,7 +65,8 @@ impl Policy {
 
     #[inline(always)]
     pub fn is_exempt_spot(&self, origin: &Vector) -> bool {
-        self.exempt_spots.borrow().contains(origin)
+        let boxes = self.exempt_spots.borrow();
+        boxes.iter().any(|bounds| bounds.contains(origin))
     }
 
     #[inline(always)]

@@ -33,7 +33,7 @@ impl RulesFile {
         if let Some(error) = &self.error {
             log::error!("{error}. The last good map rules stay in force.");
         }
-        self.deciding = self.rules.rule_for(&self.map).cloned();
+        self.deciding = self.rules.rule_for(&self.map);
     }
 
     fn read(&self) -> Result<MapRules, String> {

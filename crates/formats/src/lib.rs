@@ -2,8 +2,13 @@
 
 #![forbid(unsafe_code)]
 
+pub mod config;
 pub mod gamedata;
 pub mod map_rules;
 pub mod platform;
+mod printable;
+pub mod rules_file;
 pub mod smc;
+
+pub use printable::printable;
 pub mod sourcemod;

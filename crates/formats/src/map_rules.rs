@@ -1,20 +1,29 @@
 //! The operator's rules for where the fix applies: by map, and by box within a map.
 
 mod bounds;
+mod edit;
 mod pattern;
+mod reader;
+mod writer;
 
+use std::borrow::Cow;
 use std::path::Path;
 
+use crate::smc;
 pub use crate::smc::FileError as Error;
-use crate::smc::{self, Entry, Reader};
-pub use bounds::{Bounds, Spots};
+pub use bounds::Bounds;
+pub use edit::Edit;
 pub use pattern::plain_name;
+use reader::RuleReader;
+pub use writer::snippet;
 
 pub const FILE_NAME: &str = "nojump_boost_fix.cfg";
 /// The commented file that is written when there is none.
 pub const DEFAULT_TEXT: &str = include_str!("map_rules/default.cfg");
 /// Every box of the current map's rule is tested in every step move.
 pub const MAX_BOXES: usize = 64;
+/// Further ones are only counted.
+pub const MAX_WARNINGS: usize = 20;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rule {
@@ -22,14 +31,50 @@ pub struct Rule {
     pub pattern: String,
     pub line: usize,
     pub enabled: bool,
+    /// Overrides the ConVar on this map.
+    pub keep_boosters: Option<bool>,
     /// Where the engine's behaviour stays.
     pub exempt: Vec<Bounds>,
 }
 
+/// What applies to a map that no rule matches.
+impl Default for Rule {
+    fn default() -> Self {
+        Self {
+            pattern: String::new(),
+            line: 0,
+            enabled: true,
+            keep_boosters: None,
+            exempt: Vec::new(),
+        }
+    }
+}
+
+impl Rule {
+    fn acts_like(&self, other: &Self) -> bool {
+        self.enabled == other.enabled
+            && self.keep_boosters == other.keep_boosters
+            && self.exempt == other.exempt
+    }
+
+    /// Adds the box unless another already covers it.
+    fn add_box(&mut self, new: Bounds) -> bool {
+        let covers = |known: &Bounds| known.contains(&new.min) && known.contains(&new.max);
+        let is_new = !self.exempt.iter().any(covers);
+        self.exempt.extend(is_new.then_some(new));
+        is_new
+    }
+}
+
+/// A valid file. A rule is read from it on demand, since a `Rule` can be many times its text.
 #[derive(Clone, Debug, PartialEq)]
 pub struct MapRules {
-    /// Each rule with its compiled pattern, in the file's order.
-    rules: Vec<(String, Rule)>,
+    bytes: Vec<u8>,
+    /// The compiled patterns in the file's order, one on each line.
+    patterns: String,
+    len: usize,
+    warnings: Vec<smc::Error>,
+    unlisted_warnings: usize,
 }
 
 impl Default for MapRules {
@@ -44,108 +89,81 @@ impl MapRules {
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self, smc::Error> {
-        let text = smc::decode(bytes)?;
-        let mut reader = Reader::new(&text);
-        let mut rules = Vec::new();
-        let mut has_root = false;
-        while enter(&mut reader, "NoJumpBoostFix")? {
-            has_root = true;
-            while enter(&mut reader, "Maps")? {
-                while let Some(entry) = reader.next_entry()? {
-                    let compiled = pattern::compile(&entry.name).map_err(|why| entry.error(why))?;
-                    rules.push((compiled, read_rule(&mut reader, entry)?));
+        let mut rules = Self {
+            bytes: Vec::new(),
+            patterns: String::new(),
+            len: 0,
+            warnings: Vec::new(),
+            unlisted_warnings: 0,
+        };
+        rules.index(&smc::decode(bytes)?)?;
+        rules.patterns.shrink_to_fit();
+        rules.bytes = bytes.to_vec();
+        Ok(rules)
+    }
+
+    fn index(&mut self, text: &str) -> Result<(), smc::Error> {
+        let mut reader = RuleReader::new(text);
+        while let Some(head) = reader.next_head()? {
+            let compiled = pattern::compile(&head.name).map_err(|why| head.error(why))?;
+            reader.rule(&head, drop)?;
+            let hides_others = self.len > 0 && compiled == "*";
+            let doubt = pattern::doubt(&head.name, &compiled)
+                .or(hides_others.then_some("overrides every rule above it; put it first"));
+            match doubt {
+                Some(_) if self.warnings.len() == MAX_WARNINGS => self.unlisted_warnings += 1,
+                Some(doubt) => {
+                    let warning = head.error(format!("the pattern {:?} {doubt}", head.name));
+                    self.warnings.push(warning);
                 }
+                None => {}
             }
+            self.patterns.extend([&compiled, "\n"]);
+            self.len += 1;
         }
-        // More likely an upload that was cut short than a wish to drop every rule.
-        if !has_root {
-            let cause = "the file is empty; delete it to get the default rules back";
-            return Err(smc::Error::new(1, cause));
-        }
-        Ok(Self { rules })
+        Ok(())
     }
 
     /// The last rule whose pattern matches.
-    pub fn rule_for(&self, raw_map_name: &str) -> Option<&Rule> {
-        let name = plain_name(raw_map_name);
-        let mut latest_first = self.rules.iter().rev();
-        latest_first.find_map(|(compiled, rule)| pattern::matches(compiled, &name).then_some(rule))
+    pub fn rule_for(&self, raw_map_name: &str) -> Option<Rule> {
+        let (index, _) = self.matching(&plain_name(raw_map_name)).next()?;
+        Some(rule_at(&self.text(), index))
+    }
+
+    /// The index and pattern of each rule that matches a plain name, the last one first.
+    fn matching(&self, name: &str) -> impl Iterator<Item = (usize, &str)> {
+        let latest_first = (0..self.len).rev().zip(self.patterns.lines().rev());
+        latest_first.filter(move |(_, compiled)| pattern::matches(compiled, name))
+    }
+
+    /// Rules that are valid but hardly what was meant, each as `line N: cause`.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let unlisted = self.unlisted_warnings;
+        let rest = (unlisted > 0).then(|| format!("later lines: {unlisted} more such warnings"));
+        self.warnings.iter().map(ToString::to_string).chain(rest)
     }
 
     pub fn len(&self) -> usize {
-        self.rules.len()
+        self.len
     }
 
     pub fn is_empty(&self) -> bool {
-        self.rules.is_empty()
+        self.len == 0
+    }
+
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    fn text(&self) -> Cow<'_, str> {
+        smc::decode(&self.bytes).expect(PARSED)
     }
 }
 
-/// Enters the next section, which must be called `name`. False if there is none.
-fn enter(reader: &mut Reader, name: &str) -> Result<bool, smc::Error> {
-    match reader.next_entry()? {
-        Some(entry) if !entry.is_section(name) => {
-            Err(entry.unexpected(&format!("the section {name:?}")))
-        }
-        entry => Ok(entry.is_some()),
-    }
-}
+const PARSED: &str = "the file has been parsed before";
 
-fn read_rule(reader: &mut Reader, entry: Entry) -> Result<Rule, smc::Error> {
-    let mut rule = Rule {
-        pattern: entry.name.to_string(),
-        line: entry.line,
-        enabled: true,
-        exempt: Vec::new(),
-    };
-    if let Some(value) = &entry.value {
-        rule.enabled = switch(&entry, value)?;
-        return Ok(rule);
-    }
-    while let Some(setting) = reader.next_entry()? {
-        match &setting.value {
-            Some(value) if setting.is_named("fix") => rule.enabled = switch(&setting, value)?,
-            Some(value) if setting.is_named("exempt") => {
-                if rule.exempt.len() == MAX_BOXES {
-                    return Err(setting.error(format!("a rule holds at most {MAX_BOXES} boxes")));
-                }
-                let bounds = value.parse().map_err(|why: String| setting.error(why))?;
-                rule.exempt.push(bounds);
-            }
-            _ => return Err(setting.unexpected("the key \"fix\" or \"exempt\"")),
-        }
-    }
-    Ok(rule)
-}
-
-fn switch(entry: &Entry, value: &str) -> Result<bool, smc::Error> {
-    let any_of = |words: [&str; 4]| words.iter().any(|w| w.eq_ignore_ascii_case(value.trim()));
-    if any_of(["on", "1", "true", "yes"]) {
-        Ok(true)
-    } else if any_of(["off", "0", "false", "no"]) {
-        Ok(false)
-    } else {
-        Err(entry.error(format!(
-            "{:?} is set to {value:?}; use on/off, 1/0, true/false or yes/no",
-            entry.name
-        )))
-    }
-}
-
-/// One map's rule, ready to paste inside "Maps". Each box comes with a comment.
-pub fn snippet(map: &str, exempt: &[(&str, Bounds)]) -> String {
-    let name = plain_name(map).replace(pattern::is_stray, "?");
-    let mut text = format!("{}\n{{\n", smc::quote(&name));
-    for (index, (comment, bounds)) in exempt.iter().enumerate() {
-        text += "\t";
-        if index >= MAX_BOXES {
-            text += &format!("// past the limit of {MAX_BOXES} boxes: ");
-        }
-        text += &format!("\"exempt\"\t\"{bounds}\"");
-        if !comment.is_empty() {
-            text += &format!("\t// {}", comment.replace(char::is_control, " "));
-        }
-        text += "\n";
-    }
-    text + "}\n"
+fn rule_at(parsed_text: &str, index: usize) -> Rule {
+    let mut reader = RuleReader::new(parsed_text);
+    let head = reader.nth_head(index).expect(PARSED).expect(PARSED);
+    reader.rule(&head, drop).expect(PARSED)
 }

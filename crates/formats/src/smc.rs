@@ -2,15 +2,20 @@
 //!
 //! Well-formed text reads as it does in SourceMod. Where SourceMod's own parser would return
 //! damaged strings, this one reads what was meant (a bare word that touches a brace or ends in
-//! blanks) or reports the slip (an unclosed quote or comment).
+//! blanks) or reports the slip (an unclosed quote or comment). It also reads UTF-16, lines that
+//! end in CR alone, and comments that start with `#`.
 
 mod file;
 mod lexer;
+mod splice;
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 pub use file::{FileError, read_file};
+pub(crate) use file::{read_within_limit, shown};
 use lexer::{Lexer, Token};
+pub(crate) use splice::Splices;
 
 pub const MAX_BYTES: usize = 8 << 20;
 pub const MAX_DEPTH: usize = 32;
@@ -37,6 +42,10 @@ pub struct Entry<'a> {
     pub name: Cow<'a, str>,
     pub value: Option<Cow<'a, str>>,
     pub line: usize,
+    /// Where the name stands in the text, with its quotes.
+    pub(crate) name_span: Range<usize>,
+    /// Where the value stands, or the section's `{`.
+    pub(crate) value_span: Range<usize>,
 }
 
 impl Entry<'_> {
@@ -67,17 +76,13 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
     if bytes.len() > MAX_BYTES {
         return Err(Error::new(1, file::too_large()));
     }
-    if let Some(at) = memchr::memchr(0, bytes) {
-        let line = 1 + memchr::memchr_iter(b'\n', &bytes[..at]).count();
-        let cause = "found a zero byte, so the file is UTF-16 or not text; save it as UTF-8";
-        return Err(Error::new(line, cause));
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    // No text holds one, but a file that a crash cut short often does.
+    if let Some(at) = text.find('\0') {
+        let cause = "found a zero byte, so this is not plain text; save the file as UTF-8";
+        return Err(Error::new(1 + lexer::count_line_ends(&text[..at]), cause));
     }
-    // The first comment would hide the whole of such a file.
-    if !bytes.contains(&b'\n') && bytes.trim_ascii().contains(&b'\r') {
-        let cause = "lines end in CR alone; save the file with LF or CRLF line endings";
-        return Err(Error::new(1, cause));
-    }
-    Ok(String::from_utf8_lossy(bytes))
+    Ok(text)
 }
 
 /// Spells `text` as one quoted string.
@@ -98,7 +103,7 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn new(text: &'a str) -> Self {
         Self {
-            lexer: Lexer::new(text.trim_start_matches('\u{feff}')),
+            lexer: Lexer::new(text),
             open: Vec::new(),
         }
     }
@@ -122,6 +127,11 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Where the latest token stands: on leaving a section, its `}`.
+    pub(crate) fn span(&self) -> Range<usize> {
+        self.lexer.span()
+    }
+
     /// Passes over the rest of the current section and leaves it.
     pub fn skip_section(&mut self) -> Result<(), Error> {
         while let Some(entry) = self.next_entry()? {
@@ -139,10 +149,17 @@ impl<'a> Reader<'a> {
     }
 
     fn finish_entry(&mut self, name: Cow<'a, str>, line: usize) -> Result<Entry<'a>, Error> {
-        let value = None;
-        let mut entry = Entry { name, value, line };
+        let name_span = self.span();
+        let token = self.lexer.next_value()?;
+        let mut entry = Entry {
+            name,
+            value: None,
+            line,
+            name_span,
+            value_span: self.span(),
+        };
         let name = &entry.name;
-        let cause = match self.lexer.next_value()? {
+        let cause = match token {
             Token::Open if self.open.len() < MAX_DEPTH => {
                 self.open.push(entry.clone());
                 return Ok(entry);

@@ -146,6 +146,6 @@ impl Table {
         }
         rules
             .iter()
-            .try_for_each(|(map, boxes)| writeln!(out, "{}", map_rules::snippet(map, boxes)))
+            .try_for_each(|(map, boxes)| writeln!(out, "{}", map_rules::snippet(map, None, boxes)))
     }
 }

@@ -63,7 +63,7 @@ fn all_boosters_of_a_map_and_its_copies_share_one_rule() {
     let rules = rules_in(&table);
     let rule = rules.rule_for("surf_lt_omnific").unwrap();
     assert_eq!((rules.len(), rule.enabled, rule.exempt.len()), (2, true, 2));
-    let exempt = |origin| nojump_formats::map_rules::Spots::new(&rule.exempt).contains(&origin);
+    let exempt = |origin| rule.exempt.iter().any(|bounds| bounds.contains(&origin));
     assert!(exempt([-30.0, -110.0, 0.0]) && exempt([-25.0, 250.0, 0.0]));
     assert!(!exempt([-400.0, 0.0, 0.0]));
 }

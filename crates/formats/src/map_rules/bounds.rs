@@ -19,52 +19,11 @@ impl Bounds {
             max: array::from_fn(|axis| a[axis].max(b[axis])),
         }
     }
-}
-
-/// Boxes laid out four abreast, so that the compiler tests four with each instruction.
-#[derive(Clone, Debug, Default)]
-pub struct Spots(Vec<Group>);
-
-#[derive(Clone, Debug)]
-#[repr(align(16))]
-struct Group {
-    min: [[f32; LANES]; 3],
-    max: [[f32; LANES]; 3],
-}
-
-const LANES: usize = 4;
-
-impl Spots {
-    pub fn new(boxes: &[Bounds]) -> Self {
-        let group = |boxes: &[Bounds]| {
-            // A short group repeats its boxes.
-            let abreast = |corner: fn(&Bounds) -> Vector| {
-                array::from_fn(|axis| {
-                    array::from_fn(|lane| corner(&boxes[lane % boxes.len()])[axis])
-                })
-            };
-            Group {
-                min: abreast(|bounds| bounds.min),
-                max: abreast(|bounds| bounds.max),
-            }
-        };
-        Self(boxes.chunks(LANES).map(group).collect())
-    }
 
     /// The faces count as inside.
     #[inline]
     pub fn contains(&self, point: &Vector) -> bool {
-        self.0.iter().any(|Group { min, max }| {
-            let mut inside = [u32::MAX; LANES];
-            for axis in 0..3 {
-                for lane in 0..LANES {
-                    let is_between =
-                        (min[axis][lane] <= point[axis]) & (point[axis] <= max[axis][lane]);
-                    inside[lane] &= if is_between { u32::MAX } else { 0 };
-                }
-            }
-            inside != [0; LANES]
-        })
+        (0..3).all(|axis| self.min[axis] <= point[axis] && point[axis] <= self.max[axis])
     }
 }
 

@@ -8,9 +8,9 @@ use super::{Error, MAX_BYTES};
 
 #[derive(Debug, thiserror::Error)]
 pub enum FileError {
-    #[error("{}: {cause}", path.display())]
+    #[error("{}: {cause}", shown(path))]
     Unreadable { path: PathBuf, cause: io::Error },
-    #[error("{}, {cause}", path.display())]
+    #[error("{}, {cause}", shown(path))]
     Malformed { path: PathBuf, cause: Error },
 }
 
@@ -32,7 +32,12 @@ pub fn read_file<T>(
     }
 }
 
-fn read_within_limit(path: &Path) -> io::Result<Vec<u8>> {
+/// A path as messages give it.
+pub(crate) fn shown(path: &Path) -> String {
+    crate::printable(&path.to_string_lossy())
+}
+
+pub(crate) fn read_within_limit(path: &Path) -> io::Result<Vec<u8>> {
     // Asked before opening, because opening a pipe would block the server.
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {

@@ -1,4 +1,4 @@
-use nojump_formats::map_rules::{Bounds, MAX_BOXES, MapRules, Spots, plain_name, snippet};
+use nojump_formats::map_rules::{Bounds, MAX_BOXES, MapRules, plain_name, snippet};
 use nojump_formats::smc;
 use proptest::prelude::*;
 
@@ -53,7 +53,7 @@ fn the_frozen_sample_reads_the_same_however_it_is_saved() {
         ] {
             assert_eq!(verdict(&rules, map), Some(expected), "{map}");
         }
-        let boxes = rules.rule_for("surf_boxes").unwrap().exempt.iter();
+        let boxes = rules.rule_for("surf_boxes").unwrap().exempt.into_iter();
         assert!(boxes.map(|bounds| (bounds.min, bounds.max)).eq([
             ([-100.0, -100.0, 0.0], [100.0, 100.0, 64.0]),
             ([0.5, 1.0, 2.0], [3.0, 4.0, 5.25]),
@@ -80,7 +80,7 @@ fn a_box_includes_its_faces() {
             for (value, inside) in [(face, true), (face * 1.001, false), (f32::NAN, false)] {
                 let mut point = [0.0; 3];
                 point[axis] = value;
-                assert_eq!(Spots::new(&[bounds]).contains(&point), inside, "{point:?}");
+                assert_eq!(bounds.contains(&point), inside, "{point:?}");
             }
         }
     }
@@ -122,7 +122,7 @@ fn boxes_are_limited_and_a_snippet_keeps_to_the_limit() {
     assert_refused(parse(&format!("a {{ {boxes} }}")), 2 + MAX_BOXES, "at most");
 
     let boxes = [("", Bounds::between([0.0; 3], [1.0; 3])); MAX_BOXES + 1];
-    let rules = parse(&snippet("a", &boxes)).unwrap();
+    let rules = parse(&snippet("a", None, &boxes)).unwrap();
     assert_eq!(rules.rule_for("a").unwrap().exempt.len(), MAX_BOXES);
 }
 
@@ -132,6 +132,7 @@ fn fifty_thousand_rules_with_a_box_each_fit() {
     let rule = |index| {
         snippet(
             &format!("surf_some_long_name_{index}"),
+            None,
             &[("boost", bounds)],
         )
     };
@@ -178,21 +179,20 @@ proptest! {
         corners in prop::collection::vec(prop::array::uniform2(prop::array::uniform3(-3..4_i8)), 0..11),
         point in prop::array::uniform3(-3..4_i8),
     ) {
-        let boxes = corners.iter().map(|&[a, b]| Bounds::between(a.map(f32::from), b.map(f32::from)));
+        let mut boxes = corners.iter().map(|&[a, b]| Bounds::between(a.map(f32::from), b.map(f32::from)));
         let holds = |[a, b]: &[[i8; 3]; 2]| (0..3).all(|i| (a[i] - point[i]) * (b[i] - point[i]) <= 0);
-        let spots = Spots::new(&Vec::from_iter(boxes));
-        prop_assert_eq!(spots.contains(&point.map(f32::from)), corners.iter().any(holds));
+        prop_assert_eq!(boxes.any(|bounds| bounds.contains(&point.map(f32::from))), corners.iter().any(holds));
     }
 
     #[test]
     fn a_snippet_is_one_rule_for_its_map(
-        map in r#"(workshop/1/)?[a-zA-Z][a-z"{};\n ._é]{0,12}"#,
+        map in r#"(workshop/1/)?[a-zA-Z][a-z{};#._é]{0,12}"#,
         comment in r#"[a"{}*/\r\n\x00]{0,12}"#,
         corners in any::<[[i32; 3]; 2]>(),
     ) {
         let [a, b] = corners.map(|corner| corner.map(|value| value as f32 / 1e5));
         let bounds = Bounds::between(a, b);
-        let rules = parse(&snippet(&map, &[(&comment, bounds)])).unwrap();
+        let rules = parse(&snippet(&map, None, &[(&comment, bounds)])).unwrap();
         prop_assert_eq!(rules.len(), 1);
         prop_assert_eq!(&rules.rule_for(&map).unwrap().exempt, &[bounds]);
     }

@@ -66,21 +66,16 @@ fn slips_get_their_line_and_cause() {
         ("/*\n\n*/ a {\n\"k\"\n}", 4, "has no value"),
         ("a {\n\"k\"\n\"l\" \"v\"\n}", 2, "\"k\" has no value"),
         ("a {\n\"k\" \"v\" \"w\"\n}", 2, "more than one value"),
-        ("# title\na { }", 1, "outside every section"),
-        ("// title\ra { }\r", 1, "CR alone"),
+        ("the title\na { }", 1, "outside every section"),
+        ("// title\ra {\r\"k\r\"l\" v }\r", 3, "quote is not closed"),
     ] {
         assert_refused(outline(text), line, cause);
     }
 }
 
 #[test]
-fn utf_16_is_named() {
-    for text in ["\u{feff}a { }", "a { }"] {
-        for order in [u16::to_le_bytes, u16::to_be_bytes] {
-            let bytes: Vec<u8> = text.encode_utf16().flat_map(order).collect();
-            assert_refused(outline(bytes), 1, "UTF-16");
-        }
-    }
+fn a_zero_byte_is_named() {
+    assert_refused(outline("a { }\n\0\0"), 2, "save the file as UTF-8");
 }
 
 #[test]
@@ -125,7 +120,7 @@ proptest! {
     #[test]
     fn every_error_points_into_the_text(text in r#"(a \{|[a\\"{};/*\n\r é]){0,30}"#) {
         if let Err(error) = outline(&text) {
-            prop_assert!((1..=text.split('\n').count()).contains(&error.line));
+            prop_assert!((1..=text.split(['\n', '\r']).count()).contains(&error.line));
         }
     }
 }
