@@ -4,7 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::ffi::c_char;
 use std::rc::Rc;
 
-use nojump_formats::gamedata::{GAMES, Gamedata};
+use nojump_formats::gamedata::Gamedata;
+use nojump_formats::games::BRANCHES;
 use nojump_formats::platform::Platform;
 
 use crate::abi::{Implementation, Object, write_text};
@@ -42,7 +43,7 @@ fn detect_api() -> Option<Api> {
         .ancestors()
         .find(|dir| dir.ends_with("extensions"))
         .and_then(|dir| dir.parent());
-    let games = GAMES.into_iter();
+    let games = BRANCHES.map(|branch| branch.gamedata).into_iter();
     let installed = games
         .clone()
         .filter_map(|game| Gamedata::load(sourcemod_dir?, game, Platform::NATIVE).ok());

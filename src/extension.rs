@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use nojump_formats::gamedata::Gamedata;
+use nojump_formats::games;
 use nojump_formats::platform::Platform;
 
 use crate::Result;
@@ -11,6 +12,7 @@ use crate::boost::BoostFix;
 use crate::clients::{Client, Settings};
 use crate::engine::convar::Console;
 use crate::engine::game::Game;
+use crate::engine::module;
 use crate::engine::player::{self, PlayerFields};
 use crate::findings::Findings;
 use crate::forwards::{Forwards, News};
@@ -53,13 +55,11 @@ pub fn unload() {
 /// A failure drops whatever was installed before it, and so leaves the game untouched.
 pub fn load(host: Host, logging: Rc<Logging>, callbacks: Callbacks) -> Result<()> {
     let folder = host.game_folder();
-    if folder.eq_ignore_ascii_case("tf") {
-        return Err(
-            "Team Fortress 2 needs no fix: its StepMove gives no boost. Remove this extension."
-                .into(),
-        );
-    }
     let mut gamedata = Gamedata::load(&host.sourcemod_path(), &folder, Platform::NATIVE)?;
+    let answers = |name: &str| module::find_interface(games::VSTDLIB_FILES, name).is_some();
+    if let Some(refusal) = gamedata.refusal(answers) {
+        return Err(refusal.into());
+    }
     let game = Rc::new(Game::find(&mut gamedata)?);
     game.resolution
         .notes

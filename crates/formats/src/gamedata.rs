@@ -1,25 +1,30 @@
 //! The numbers, names and signatures that depend on the game, in SourceMod's gamedata format.
 
+mod names;
 mod reader;
 mod signature;
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::Path;
 
+use crate::games::{self, Obstacle};
 use crate::platform::Platform;
 use crate::smc;
-use reader::Source;
+use reader::Reader;
 pub use signature::Signature;
 
 pub const FILE_NAME: &str = "nojump_boost_fix.games.txt";
-/// The supported games, by the names of their folders.
-pub const GAMES: [&str; 2] = ["cstrike", "csgo"];
+/// An entry whose name ends in this, in brackets, is for games from before February 2025.
+pub const BEFORE_2025: &str = "before 2025";
 pub const BUILT_IN_TEXT: &str = include_str!("../../../gamedata/nojump_boost_fix.games.txt");
 
 /// The names of the entries that describe movement.
 pub mod keys {
     pub const STEP_MOVE: &str = "CGameMovement::StepMove";
     pub const TRY_PLAYER_MOVE: &str = "CGameMovement::TryPlayerMove";
+    /// Its signature in games from before February 2025.
+    pub const OLD_TRY_PLAYER_MOVE: &str = "CGameMovement::TryPlayerMove (before 2025)";
     pub const PROCESS_MOVEMENT: &str = "CGameMovement::ProcessMovement";
     pub const PLAYER: &str = "CGameMovement::player";
     pub const MOVE_DATA: &str = "CGameMovement::mv";
@@ -27,7 +32,10 @@ pub mod keys {
     pub const ORIGIN: &str = "CMoveData::m_vecAbsOrigin";
     pub const STEP_HEIGHT: &str = "CMoveData::m_outStepHeight";
     pub const TRACE_PLANE: &str = "CBaseTrace::plane";
+    /// A datamap name, under `Keys`.
+    pub const BASE_VELOCITY: &str = "CBaseEntity::m_vecBaseVelocity";
 
+    pub const FUNCTIONS: [&str; 3] = [STEP_MOVE, TRY_PLAYER_MOVE, PROCESS_MOVEMENT];
     /// The offsets that the boost fix cannot do without. No file shows whether they are right.
     pub const MEMBERS: [&str; 6] = [
         PLAYER,
@@ -56,22 +64,36 @@ pub enum Error {
     },
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Table {
+    Offsets,
+    Keys,
+    Signatures,
+}
+
+impl Table {
+    const ALL: [Self; 3] = [Self::Offsets, Self::Keys, Self::Signatures];
+}
+
+#[derive(Clone, Debug)]
+struct Value {
+    text: String,
+    line: usize,
+    /// Counts game sections, to tell which of two values was set later.
+    section: usize,
+}
+
+/// What one file sets for this game and platform.
+type Values = BTreeMap<(Table, String), Value>;
+
 /// The values for one game on one platform.
 #[derive(Clone, Debug)]
 pub struct Gamedata {
     game: String,
     platform: Platform,
-    offsets: BTreeMap<String, Offset>,
-    keys: BTreeMap<String, String>,
-    signatures: BTreeMap<String, Signature>,
-    sections_read: usize,
-}
-
-#[derive(Clone, Debug)]
-struct Offset {
-    text: String,
-    /// Counts game sections, to tell which of two offsets was set later.
-    section: usize,
+    shipped: Values,
+    custom: Values,
+    warnings: Vec<String>,
 }
 
 impl Gamedata {
@@ -81,63 +103,109 @@ impl Gamedata {
         let mut gamedata = smc::read_file(&folder.join(FILE_NAME), |text| {
             Self::parse(text, game, platform)
         })?;
-        let custom = folder.join("custom").join(FILE_NAME);
-        match smc::read_file(&custom, |text| gamedata.apply_custom(text)) {
-            Err(error) if !error.is_missing() => Err(error.into()),
-            _ => Ok(gamedata),
+        let folder = folder.join("custom");
+        match smc::read_file(&folder.join(FILE_NAME), |text| gamedata.apply_custom(text)) {
+            Err(error) if error.is_missing() => gamedata.warnings.extend(misnamed_files(&folder)),
+            outcome => outcome?,
         }
+        Ok(gamedata)
     }
 
     pub fn built_in(game: &str, platform: Platform) -> Self {
         Self::parse(BUILT_IN_TEXT.as_bytes(), game, platform).expect("the shipped gamedata parses")
     }
 
-    /// Reads any gamedata file as SourceMod does, passing over what it does not know.
+    /// Reads a shipped file. A game that it does not know gets the values of the game's branch.
     pub fn parse(text: &[u8], game: &str, platform: Platform) -> Result<Self, smc::Error> {
-        let mut gamedata = Self {
+        Ok(Self {
             game: game.to_owned(),
             platform,
-            offsets: BTreeMap::new(),
-            keys: BTreeMap::new(),
-            signatures: BTreeMap::new(),
-            sections_read: 0,
-        };
-        reader::read(&mut gamedata, text, Source::Shipped)?;
-        Ok(gamedata)
+            shipped: Reader::shipped(text, game, platform)?,
+            custom: Values::new(),
+            warnings: Vec::new(),
+        })
     }
 
-    /// Lays an operator's file over these values. Whatever in it would have no effect is an error.
+    /// Lays an operator's file over these values.
     pub fn apply_custom(&mut self, text: &[u8]) -> Result<(), smc::Error> {
-        let mut changed = self.clone();
-        reader::read(&mut changed, text, Source::Custom)?;
-        *self = changed;
+        let (values, idle) = Reader::custom(text, &self.game, self.platform)?;
+        let warning = |smc::Error { line, cause }| format!("{}: {cause}", custom_line(line));
+        self.warnings.extend(idle.into_iter().map(warning));
+        self.custom.extend(values);
         Ok(())
     }
 
+    /// What has no effect in custom gamedata, each with its file and line.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Whether the shipped values are another game's, and so only a starting point. That they
+    /// need repair is then no news.
+    pub fn is_guess(&self) -> bool {
+        let described = games::in_folder(&self.game).branch.gamedata;
+        !self.game.eq_ignore_ascii_case(described)
+    }
+
+    /// As [`games::refusal`], but a custom file that names `ICvar` vouches for the engine.
+    pub fn refusal(&self, answers: impl Fn(&str) -> bool) -> Option<String> {
+        let is_vouched_for = self.custom_source("ICvar").is_some()
+            && games::in_folder(&self.game).obstacle != Some(Obstacle::NoBoost);
+        games::refusal(&self.game, answers).filter(|_| !is_vouched_for)
+    }
+
     pub fn offset(&self, key: &str) -> Result<usize, Error> {
-        let Offset { text, .. } = self.offsets.get(key).ok_or_else(|| self.missing(key))?;
-        let invalid = |why| self.error(key, format!("is {text:?}, which is {why}"));
-        let number = c_integer(text).ok_or_else(|| invalid("not a whole number"))?;
-        usize::try_from(number).map_err(|_| invalid("negative"))
+        let text = self.text(Table::Offsets, key)?;
+        let offset = c_integer(text).and_then(|number| usize::try_from(number).ok());
+        offset.ok_or_else(|| self.error(key, format!("is {text:?}, which is negative")))
     }
 
     pub fn key(&self, key: &str) -> Result<&str, Error> {
-        Ok(self.keys.get(key).ok_or_else(|| self.missing(key))?)
+        self.text(Table::Keys, key)
     }
 
-    pub fn signature(&self, key: &str) -> Option<&Signature> {
-        self.signatures.get(key)
+    /// An empty one means "do not use a signature".
+    pub fn signature(&self, key: &str) -> Option<Signature> {
+        let text = self.text(Table::Signatures, key).ok()?;
+        (!text.is_empty()).then(|| Signature::parse(text))
     }
 
-    /// Lets each offset `KEY (suffix)` replace `KEY`, unless a later section, such as a custom
-    /// file's, set `KEY`.
+    /// These values without the custom file's.
+    pub fn shipped(&self) -> Self {
+        Self {
+            custom: Values::new(),
+            ..self.clone()
+        }
+    }
+
+    pub fn shipped_offset(&self, key: &str) -> Option<usize> {
+        self.shipped().offset(key).ok()
+    }
+
+    /// The file and line of the custom entry in force for `key`. An offset goes before a signature.
+    pub fn custom_source(&self, key: &str) -> Option<String> {
+        (Table::ALL.into_iter()).find_map(|table| self.source(table, key))
+    }
+
+    pub fn custom_offset_source(&self, key: &str) -> Option<String> {
+        self.source(Table::Offsets, key)
+    }
+
+    pub fn custom_signature_source(&self, key: &str) -> Option<String> {
+        self.source(Table::Signatures, key)
+    }
+
+    /// Lets each offset `KEY (suffix)` replace `KEY`, unless a later section set `KEY`.
     pub fn select_variant(&mut self, suffix: &str) {
         let ending = format!(" ({suffix})");
-        for (name, variant) in self.offsets.clone() {
-            if let Some(key) = name.strip_suffix(&ending)
-                && (self.offsets.get(key)).is_none_or(|plain| plain.section <= variant.section)
-            {
-                self.offsets.insert(key.to_owned(), variant);
+        for values in [&mut self.shipped, &mut self.custom] {
+            for ((table, name), variant) in values.clone() {
+                if let (Table::Offsets, Some(key)) = (table, name.strip_suffix(&ending)) {
+                    let plain = values.entry((table, key.into())).or_insert(variant.clone());
+                    if plain.section <= variant.section {
+                        *plain = variant;
+                    }
+                }
             }
         }
     }
@@ -150,8 +218,15 @@ impl Gamedata {
         self.platform
     }
 
-    fn missing(&self, key: &str) -> Error {
-        self.error(key, "is missing".to_owned())
+    fn text(&self, table: Table, key: &str) -> Result<&str, Error> {
+        let name = (table, key.to_owned());
+        let value = self.custom.get(&name).or(self.shipped.get(&name));
+        let missing = || self.error(key, "is missing".to_owned());
+        Ok(&value.ok_or_else(missing)?.text)
+    }
+
+    fn source(&self, table: Table, key: &str) -> Option<String> {
+        Some(custom_line(self.custom.get(&(table, key.into()))?.line))
     }
 
     fn error(&self, key: &str, problem: String) -> Error {
@@ -162,6 +237,22 @@ impl Gamedata {
             problem,
         }
     }
+}
+
+fn custom_line(line: usize) -> String {
+    format!("gamedata/custom/{FILE_NAME} line {line}")
+}
+
+/// Windows hides a file's ending, so `.txt.txt` is easily made.
+fn misnamed_files(custom: &Path) -> impl Iterator<Item = String> {
+    let files = fs::read_dir(custom).into_iter().flatten().flatten();
+    files.filter_map(|file| {
+        let name = file.file_name();
+        let plain = name.to_string_lossy().to_lowercase();
+        (plain.starts_with("nojump_boost_fix") && plain.ends_with(".txt")).then(|| {
+            format!("{name:?} in gamedata/custom is not read: it must be a file named {FILE_NAME}")
+        })
+    })
 }
 
 /// A whole custom gamedata file, ready to paste, for these values.

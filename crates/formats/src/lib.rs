@@ -4,6 +4,7 @@
 
 pub mod config;
 pub mod gamedata;
+pub mod games;
 pub mod map_rules;
 pub mod platform;
 mod printable;

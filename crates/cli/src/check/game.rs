@@ -8,6 +8,7 @@ use nojump_formats::platform::Platform;
 
 use super::folder::GameFolder;
 
+const GAMES: [&str; 2] = ["cstrike", "csgo"];
 pub const NEEDS_NO_FIX: &str = "tf";
 
 pub struct Loaded {
@@ -44,14 +45,14 @@ pub fn tell(library: &Library, class: &Class, folder: Option<&GameFolder>) -> Re
     let gamedata_for = |game: &str| load(folder, game, library.platform()).gamedata;
     let has_gamedata = |game: &str| gamedata_for(game).offset(keys::STEP_MOVE).is_ok();
     let is_known = |game: &String| {
-        game == NEEDS_NO_FIX || gamedata::GAMES.contains(&game.as_str()) || has_gamedata(game)
+        game == NEEDS_NO_FIX || GAMES.contains(&game.as_str()) || has_gamedata(game)
     };
     if let Some(game) = folder.and_then(GameFolder::name).filter(is_known) {
         return Ok(game);
     }
     let mut games = match class.name.as_str() {
         "CTFGameMovement" => return Ok(NEEDS_NO_FIX.into()),
-        "CCSGameMovement" | "CGameMovement" => gamedata::GAMES.to_vec(),
+        "CCSGameMovement" | "CGameMovement" => GAMES.to_vec(),
         _ => Vec::new(),
     };
     // CS:GO has no 64-bit server.
@@ -74,7 +75,7 @@ pub fn tell(library: &Library, class: &Class, folder: Option<&GameFolder>) -> Re
         [game] => Ok(game.into()),
         _ => bail!(
             "cannot tell which game this is: add --game {}",
-            gamedata::GAMES.join(" or --game ")
+            GAMES.join(" or --game ")
         ),
     }
 }

@@ -72,10 +72,6 @@ fn a_game_that_cannot_be_told_must_be_named() {
     let path = put(&root, "server.dll", build(Platform::Windows, "-DSHIFT"));
     check(&path, &[]).expect(2, &["--game cstrike"]);
     check(&path, &["--game", "CSGO"]).expect(1, &["csgo on windows", "gamedata says 72"]);
-    check(&path, &["--game", "dod"]).expect(
-        1,
-        &["which gamedata does not say", "m_vecVelocity\" is missing"],
-    );
 }
 
 #[test]

@@ -1,134 +1,149 @@
-//! Picks out of a gamedata file what applies to one game and platform, by SourceMod's rules.
+//! Picks out of a gamedata file what applies to one game and platform.
+//!
+//! What makes no sense is an error. What makes sense but has no effect is a warning.
 
-use super::{BUILT_IN_TEXT, GAMES, Gamedata, Offset, Signature, c_integer};
+use super::{Signature, Table, Value, Values, c_integer, names};
+use crate::games::{self, GAMES};
 use crate::platform::Platform;
 use crate::smc::{self, Entry, Error};
 
 const EXPECTED_PLATFORM: &str = "a value for linux, linux64, windows or windows64";
+/// More would only flood the log.
+const MAX_WARNINGS: usize = 32;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Source {
-    /// What is not understood is passed over, as SourceMod does.
-    Shipped,
-    /// What is not understood is an error, because the operator meant something by it.
-    Custom,
+pub struct Reader<'a> {
+    entries: smc::Reader<'a>,
+    folder: &'a str,
+    platform: Platform,
+    /// The game whose sections stand in for the folder's. None in a custom file.
+    stand_in: Option<&'a str>,
+    values: Values,
+    sections_read: usize,
+    warnings: Vec<Error>,
+    /// The first thing meant for another server. One file may serve several, so this is told only
+    /// if nothing is meant for this one.
+    for_others: Option<Error>,
+    /// Entries for the other width of this system, which are a slip unless ours is given too.
+    for_other_width: Values,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Table {
-    Keys,
-    Offsets,
-    Signatures,
-}
-
-pub fn read(gamedata: &mut Gamedata, bytes: &[u8], source: Source) -> Result<(), Error> {
-    let text = smc::decode(bytes)?;
-    for engine in engines(&gamedata.game) {
-        let reader = smc::Reader::new(&text);
-        Pass {
-            gamedata,
-            reader,
-            source,
-            engine,
-        }
-        .file()?;
+impl<'a> Reader<'a> {
+    pub fn shipped(bytes: &[u8], folder: &str, platform: Platform) -> Result<Values, Error> {
+        let text = smc::decode(bytes)?;
+        let stand_in = games::in_folder(folder).branch.gamedata;
+        Ok(Reader::read(&text, folder, platform, Some(stand_in))?.values)
     }
-    Ok(())
-}
 
-/// SourceMod reads a file once for each of the names that a game's engine has, in this order.
-fn engines(game: &str) -> &'static [&'static str] {
-    match game.to_ascii_lowercase().as_str() {
-        "cstrike" => &["orangebox_valve", "css"],
-        "tf" => &["orangebox_valve", "tf2"],
-        "dod" => &["orangebox_valve", "dods"],
-        "hl2mp" => &["orangebox_valve", "hl2dm"],
-        "csgo" => &["csgo"],
-        _ => &["unknown"],
-    }
-}
-
-/// How the shipped file spells `name`, if it has it.
-fn shipped_spelling(name: &str) -> Option<&'static str> {
-    let lines = BUILT_IN_TEXT.lines();
-    let mut names = lines.filter_map(|line| line.split('"').nth(1));
-    names.find(|known| known.eq_ignore_ascii_case(name))
-}
-
-struct Pass<'a> {
-    gamedata: &'a mut Gamedata,
-    reader: smc::Reader<'a>,
-    source: Source,
-    engine: &'a str,
-}
-
-impl Pass<'_> {
-    fn file(&mut self) -> Result<(), Error> {
-        while let Some(root) = self.reader.next_entry()? {
-            if root.is_section("Games") {
-                self.games()?;
-            } else {
-                self.pass_over(&root, "the section \"Games\"")?;
+    /// The values, and the warnings in the order of their lines.
+    pub fn custom(
+        bytes: &[u8],
+        folder: &str,
+        platform: Platform,
+    ) -> Result<(Values, Vec<Error>), Error> {
+        let text = smc::decode(bytes)?;
+        let mut reader = Reader::read(&text, folder, platform, None)?;
+        for (key, Value { line, .. }) in std::mem::take(&mut reader.for_other_width) {
+            if !reader.values.contains_key(&key) {
+                reader.warn(line, &key.1, &reader.lacks_platform());
             }
         }
-        Ok(())
+        let mut warnings = reader.warnings;
+        if reader.values.is_empty() && warnings.is_empty() {
+            warnings.extend(reader.for_others);
+        }
+        warnings.sort_by_key(|warning| warning.line);
+        Ok((reader.values, warnings))
+    }
+
+    fn read(
+        text: &'a str,
+        folder: &'a str,
+        platform: Platform,
+        stand_in: Option<&'a str>,
+    ) -> Result<Self, Error> {
+        let mut reader = Self {
+            entries: smc::Reader::new(text),
+            folder,
+            platform,
+            stand_in,
+            values: Values::new(),
+            sections_read: 0,
+            warnings: Vec::new(),
+            for_others: None,
+            for_other_width: Values::new(),
+        };
+        while let Some(root) = reader.entries.next_entry()? {
+            if !root.is_section("Games") {
+                return Err(root.unexpected("the section \"Games\""));
+            }
+            reader.games()?;
+        }
+        Ok(reader)
+    }
+
+    fn is_custom(&self) -> bool {
+        self.stand_in.is_none()
+    }
+
+    fn is_our_game(&self, name: &str) -> bool {
+        let mut ours = self.stand_in.into_iter().chain([self.folder]);
+        ours.any(|ours| ours.eq_ignore_ascii_case(name))
     }
 
     fn games(&mut self) -> Result<(), Error> {
-        while let Some(game) = self.reader.next_entry()? {
-            let any_of = |names: &[&str]| names.iter().any(|name| game.is_section(name));
-            if any_of(&["*", "#default", &self.gamedata.game]) {
-                self.game(game.is_named("#default"))?;
-            } else if any_of(&GAMES) {
-                self.reader.skip_section()?;
-            } else {
-                let folder = &self.gamedata.game;
-                let expected = format!("a section named after the game's folder, {folder:?}");
-                self.pass_over(&game, &expected)?;
+        while let Some(game) = self.entries.next_entry()? {
+            let is_ours = ["*", "#default"].iter().any(|name| game.is_named(name))
+                || self.is_our_game(&game.name);
+            let is_known =
+                !self.is_custom() || GAMES.iter().any(|known| game.is_named(known.folder));
+            match game.value {
+                None if is_ours => self.game(game.is_named("#default"))?,
+                None if is_known => self.skip_other_game(&game)?,
+                _ => {
+                    let folder = self.folder;
+                    let expected = format!("a section named after the game's folder, {folder:?}");
+                    return Err(game.unexpected(&expected));
+                }
             }
         }
         Ok(())
     }
 
+    fn skip_other_game(&mut self, entry: &Entry) -> Result<(), Error> {
+        let cause = format!("this game's folder is {:?}", self.folder);
+        (self.for_others).get_or_insert_with(|| no_effect(entry.line, &entry.name, &cause));
+        self.entries.skip_section()
+    }
+
     fn game(&mut self, is_default: bool) -> Result<(), Error> {
-        self.gamedata.sections_read += 1;
-        while let Some(entry) = self.reader.next_entry()? {
-            if entry.is_section("Keys") {
-                self.table(Table::Keys)?;
-            } else if entry.is_section("Offsets") {
-                self.table(Table::Offsets)?;
-            } else if entry.is_section("Signatures") {
-                self.table(Table::Signatures)?;
-            } else if entry.is_section("#supported") && is_default {
-                if !self.is_supported()? {
-                    return self.reader.skip_section();
-                }
-            } else {
-                self.pass_over(
-                    &entry,
-                    "the section \"Offsets\", \"Signatures\" or \"Keys\"",
-                )?;
-                // What follows is for a binary with a given checksum, which is not known here.
-                if entry.is_section("CRC") {
-                    return self.reader.skip_section();
-                }
+        self.sections_read += 1;
+        while let Some(entry) = self.entries.next_entry()? {
+            let is_its_name = |table: &Table| entry.is_section(&format!("{table:?}"));
+            if let Some(table) = Table::ALL.into_iter().find(is_its_name) {
+                self.table(table)?;
+            } else if !(entry.is_section("#supported") && is_default) {
+                return Err(entry.unexpected("the section \"Offsets\", \"Signatures\" or \"Keys\""));
+            } else if !self.is_supported()? {
+                return self.skip_other_game(&entry);
             }
         }
         Ok(())
     }
 
     fn is_supported(&mut self) -> Result<bool, Error> {
+        let engines = games::in_folder(self.folder).engines;
         let (mut game, mut engine, mut supported) = (None, None, false);
-        while let Some(entry) = self.reader.next_entry()? {
-            let (matched, ours, value) = match &entry.value {
-                Some(value) if entry.is_named("game") => (&mut game, &*self.gamedata.game, value),
-                Some(value) if entry.is_named("engine") => (&mut engine, self.engine, value),
-                _ => {
-                    self.pass_over(&entry, "the key \"game\" or \"engine\"")?;
-                    continue;
+        while let Some(entry) = self.entries.next_entry()? {
+            match &entry.value {
+                Some(name) if entry.is_named("game") => {
+                    *game.get_or_insert(false) |= self.is_our_game(name);
                 }
-            };
-            *matched.get_or_insert(false) |= value.eq_ignore_ascii_case(ours);
+                Some(name) if entry.is_named("engine") => {
+                    *engine.get_or_insert(false) |=
+                        engines.iter().any(|ours| ours.eq_ignore_ascii_case(name));
+                }
+                _ => return Err(entry.unexpected("the key \"game\" or \"engine\"")),
+            }
             // SourceMod decides after every line, and never takes a yes back.
             supported |= game != Some(false) && engine != Some(false);
         }
@@ -136,97 +151,100 @@ impl Pass<'_> {
     }
 
     fn table(&mut self, table: Table) -> Result<(), Error> {
-        while let Some(entry) = self.reader.next_entry()? {
-            let name = self.name_of(&entry)?;
+        while let Some(entry) = self.entries.next_entry()? {
+            let name = entry.name.trim();
+            let unknown = || {
+                entry.error(format!(
+                    "{name:?} is not a name in the shipped gamedata file"
+                ))
+            };
+            let name = match self.is_custom() {
+                true => names::spelling(name).ok_or_else(unknown)?,
+                false => name.to_owned(),
+            };
             match &entry.value {
-                None => self.platforms(table, &name)?,
-                Some(value) if table == Table::Keys => self.set(table, &name, value),
-                Some(_) => self.pass_over(&entry, "a section with a value for each platform")?,
+                None => self.platforms(table, &name, entry.line)?,
+                Some(text) if table == Table::Keys => self.set(table, &name, text, entry.line),
+                Some(_) => return Err(entry.unexpected("a section with a value for each platform")),
             }
         }
         Ok(())
     }
 
-    fn name_of(&self, entry: &Entry) -> Result<String, Error> {
-        if self.source == Source::Shipped {
-            return Ok(entry.name.to_string());
-        }
-        let name = entry.name.trim();
-        let (key, variant) = name.split_at(name.find(" (").unwrap_or(name.len()));
-        let spelling = shipped_spelling(name).map(str::to_owned).or_else(|| {
-            let key = shipped_spelling(key).filter(|_| BUILT_IN_TEXT.contains(variant))?;
-            Some(format!("{key}{variant}"))
-        });
-        spelling.ok_or_else(|| {
-            entry.error(format!(
-                "{name:?} is not a name in the shipped gamedata file"
-            ))
-        })
-    }
-
-    fn platforms(&mut self, table: Table, name: &str) -> Result<(), Error> {
-        let ours = self.gamedata.platform.name();
-        // On Linux, SourceMod falls back on the value for macOS.
-        let fallback = ours.replace("linux", "mac");
-        let mut chosen = None;
-        let mut found_ours = false;
-        while let Some(entry) = self.reader.next_entry()? {
-            if self.source == Source::Custom {
-                check_value(table, &entry)?;
-            }
-            self.reader.skip(&entry)?;
-            let is_ours = entry.is_named(ours);
-            if entry.value.is_some() && (is_ours || entry.is_named(&fallback) && !found_ours) {
-                found_ours = is_ours;
-                chosen = entry.value;
+    fn platforms(&mut self, table: Table, name: &str, line: usize) -> Result<(), Error> {
+        let ours = self.platform;
+        let other_width = Platform::new(ours.is_windows(), ours.pointer_size() == 4);
+        while let Some(entry) = self.entries.next_entry()? {
+            let text = checked_value(table, &entry)?;
+            if entry.is_named(ours.name()) {
+                self.set(table, name, text, entry.line);
+            } else if entry.is_named(other_width.name()) {
+                let value = self.value(text, entry.line);
+                self.for_other_width.insert((table, name.into()), value);
+            } else if is_macos(&entry) {
+                self.warn(entry.line, &entry.name, "values for macOS are never read");
             }
         }
-        if let Some(value) = chosen {
-            self.set(table, name, &value);
+        if self.for_others.is_none() {
+            self.for_others = Some(no_effect(line, name, &self.lacks_platform()));
         }
         Ok(())
     }
 
-    fn set(&mut self, table: Table, name: &str, value: &str) {
-        let is_custom = self.source == Source::Custom;
-        let name = name.to_owned();
-        let text = if is_custom { value.trim() } else { value }.to_owned();
-        let gamedata = &mut *self.gamedata;
-        let section = gamedata.sections_read;
-        match table {
-            Table::Keys => drop(gamedata.keys.insert(name, text)),
-            Table::Offsets => drop(gamedata.offsets.insert(name, Offset { text, section })),
-            Table::Signatures if !text.is_empty() => {
-                gamedata.signatures.insert(name, Signature::parse(&text));
-            }
-            // SourceMod ignores an empty signature, but an operator means "do not use one".
-            Table::Signatures if is_custom => drop(gamedata.signatures.remove(&name)),
-            Table::Signatures => {}
+    fn set(&mut self, table: Table, name: &str, text: &str, line: usize) {
+        if self.is_custom()
+            && let Some(cause) = names::why_unread(table, name, games::in_folder(self.folder))
+        {
+            return self.warn(line, name, &cause);
+        }
+        let value = self.value(text, line);
+        if let Some(earlier) = self.values.insert((table, name.into()), value)
+            && earlier.text != text.trim()
+        {
+            self.warn(earlier.line, name, &format!("line {line} sets it again"));
         }
     }
 
-    fn pass_over(&mut self, entry: &Entry, expected: &str) -> Result<(), Error> {
-        match self.source {
-            Source::Shipped => self.reader.skip(entry),
-            Source::Custom => Err(entry.unexpected(expected)),
+    fn value(&self, text: &str, line: usize) -> Value {
+        Value {
+            text: text.trim().into(),
+            line,
+            section: self.sections_read,
+        }
+    }
+
+    fn lacks_platform(&self) -> String {
+        format!("it has no value for {}", self.platform.name())
+    }
+
+    fn warn(&mut self, line: usize, name: &str, cause: &str) {
+        if self.warnings.len() < MAX_WARNINGS {
+            self.warnings.push(no_effect(line, name, cause));
         }
     }
 }
 
-/// Catches in a custom file's per-platform line what SourceMod would ignore or misread.
-fn check_value(table: Table, entry: &Entry) -> Result<(), Error> {
+fn no_effect(line: usize, name: &str, cause: &str) -> Error {
+    Error::new(line, format!("{name:?} has no effect: {cause}"))
+}
+
+fn is_macos(entry: &Entry) -> bool {
+    entry.is_named("mac") || entry.is_named("mac64")
+}
+
+/// The value on a per-platform line, unless SourceMod would ignore or misread it.
+fn checked_value<'a>(table: Table, entry: &'a Entry) -> Result<&'a str, Error> {
     let Some(value) = entry.value.as_deref().map(str::trim) else {
         return Err(entry.unexpected(EXPECTED_PLATFORM));
     };
-    let platforms = Platform::ALL.map(Platform::name);
-    let is_platform = (platforms.iter().chain(&["mac", "mac64"])).any(|name| entry.is_named(name));
+    let is_platform = is_macos(entry) || Platform::ALL.iter().any(|it| entry.is_named(it.name()));
     let (fits, wanted) = match table {
         Table::Signatures if entry.is_named("library") => (
             value.eq_ignore_ascii_case("server"),
             "\"server\", the only library that is searched",
         ),
         _ if !is_platform => return Err(entry.unexpected(EXPECTED_PLATFORM)),
-        Table::Keys => return Ok(()),
+        Table::Keys => return Ok(value),
         Table::Offsets => (
             c_integer(value).is_some(),
             "a whole number such as 68 or 0x44 (a leading 0 means octal)",
@@ -236,6 +254,6 @@ fn check_value(table: Table, entry: &Entry) -> Result<(), Error> {
             r"an @symbol, or bytes such as \x55\x8B with \x2A for any byte",
         ),
     };
-    fits.then_some(())
+    fits.then_some(value)
         .ok_or_else(|| entry.error(format!("{value:?} is not {wanted}")))
 }

@@ -2,7 +2,7 @@ use std::fs;
 
 use nojump_formats::gamedata::{FILE_NAME, Gamedata, Signature, keys::*, snippet};
 use nojump_formats::platform::Platform::{self, Linux, Linux64, Windows};
-use nojump_formats::smc;
+use nojump_formats::{games, smc};
 use proptest::prelude::*;
 
 use crate::{assert_refused, respellings, seeded};
@@ -54,14 +54,14 @@ fn the_frozen_sample_reads_the_same_however_it_is_saved() {
         assert_eq!(offsets.to_vec(), Vec::from_iter(60..69));
         assert_eq!(linux.key("IGameMovement").unwrap(), "GameMovement002");
         let symbol = Signature::Symbol("_Z8StepMove".into());
-        assert_eq!(linux.signature(STEP_MOVE), Some(&symbol));
+        assert_eq!(linux.signature(STEP_MOVE), Some(symbol));
         linux.select_variant("before 2025");
         assert_eq!(linux.offset(VELOCITY).unwrap(), 70);
         assert_eq!(linux.offset(ORIGIN).unwrap(), 66);
 
         let windows = customised(text, Windows).unwrap();
         let pattern = Signature::Pattern(vec![Some(0x55), Some(0x8B), None, Some(0xEC)]);
-        assert_eq!(windows.signature(STEP_MOVE), Some(&pattern));
+        assert_eq!(windows.signature(STEP_MOVE), Some(pattern));
     }
 }
 
@@ -69,9 +69,14 @@ fn the_frozen_sample_reads_the_same_however_it_is_saved() {
 fn sections_apply_by_game_and_the_later_wins() {
     let sections = "csgo { Keys { k csgo } }
         * { Keys { k any } }
-        cstrike { Keys { k css } Unknown { a { b c } } }
-        #default { CRC { server { linux 0 } } Keys { k checksummed } }";
-    for (game, expected) in [("cstrike", "css"), ("csgo", "any"), ("tf", "any")] {
+        cstrike { Keys { k css } }
+        dod { Keys { k dod } }";
+    for (game, expected) in [
+        ("cstrike", "css"),
+        ("csgo", "any"),
+        ("dod", "dod"),
+        ("zps", "css"),
+    ] {
         assert_eq!(parse(sections, game, Linux).key("k").unwrap(), expected);
     }
 }
@@ -96,23 +101,13 @@ fn supported_needs_both_a_game_and_an_engine_once_it_has_seen_both() {
 }
 
 #[test]
-fn linux_falls_back_on_mac_and_no_width_on_the_other() {
-    let sections = "* { Offsets { a { mac 1 } b { linux 2\nmac 3 } } }";
-    let linux = parse(sections, "tf", Linux);
-    assert_eq!(["a", "b"].map(|key| linux.offset(key).unwrap()), [1, 2]);
-    for platform in [Linux64, Windows] {
-        assert!(parse(sections, "tf", platform).offset("b").is_err());
-    }
-}
-
-#[test]
 fn offsets_are_c_integers() {
-    let offset = |text: &str| {
-        let sections = format!("* {{ Offsets {{ k {{ linux \"{text}\" }} }} }}");
-        parse(&sections, "cstrike", Linux).offset("k")
+    let with = |text: &str| {
+        let body = format!("linux \"{text}\"");
+        customised(&one_entry("Offsets", VELOCITY, &body), Linux)
     };
     for text in ["68", "+68", " 68 ", "0x44", "0X44", "0104"] {
-        assert_eq!(offset(text).unwrap(), 68);
+        assert_eq!(with(text).unwrap().offset(VELOCITY).unwrap(), 68);
     }
     for text in [
         "",
@@ -125,12 +120,138 @@ fn offsets_are_c_integers() {
         "--4",
         "4294967364",
     ] {
-        let message = offset(text).unwrap_err().to_string();
-        assert!(message.contains("not a whole number"), "{message}");
+        assert_refused(with(text), 3, "not a whole number");
     }
-    let message = offset("-4").unwrap_err().to_string();
-    for part in ["\"k\"", "cstrike", "linux", "negative", "gamedata/custom/"] {
+    let message = with("-4")
+        .unwrap()
+        .offset(VELOCITY)
+        .unwrap_err()
+        .to_string();
+    for part in [VELOCITY, "cstrike", "linux", "negative", "gamedata/custom/"] {
         assert!(message.contains(part), "{message}");
+    }
+}
+
+#[test]
+fn any_other_folder_starts_from_the_values_of_source_2013() {
+    for (folder, platform) in [("hl2mp", Linux), ("dod", Windows), ("my mod", Linux64)] {
+        let [ours, css] = [folder, "cstrike"].map(|game| Gamedata::built_in(game, platform));
+        for key in MOVEMENT_KEYS.into_iter().chain(["ICvar::FindVar"]) {
+            assert_eq!(ours.offset(key).unwrap(), css.offset(key).unwrap());
+        }
+        assert_eq!(ours.key(BASE_VELOCITY).unwrap(), "m_vecBaseVelocity");
+        assert!(ours.is_guess() && !css.is_guess());
+    }
+}
+
+#[test]
+fn the_table_and_the_shipped_file_name_the_same_consoles_and_libraries() {
+    for branch in games::BRANCHES {
+        for platform in [Linux, Windows] {
+            let gamedata = Gamedata::built_in(branch.gamedata, platform);
+            assert_eq!(gamedata.key("ICvar").unwrap(), branch.console);
+            let mut files = gamedata.key("vstdlib").unwrap().split(' ');
+            assert!(files.all(|file| games::VSTDLIB_FILES.contains(&file)));
+        }
+    }
+}
+
+#[test]
+fn only_known_consoles_are_called_unless_a_custom_file_names_one() {
+    for (folder, version, refusal, if_named) in [
+        ("cstrike", "004", "", ""),
+        ("CSGO", "007", "", ""),
+        ("hl2mp", "004", "", ""),
+        ("my mod", "004", "", ""),
+        ("cstrike", "003", "not supported", ""),
+        ("csgo", "004", "not supported", ""),
+        ("left4dead2", "007", "not supported", ""),
+        ("bms", "004", "not supported", ""),
+        ("tf", "004", "needs no fix", "needs no fix"),
+    ] {
+        let offered = format!("VEngineCvar{version}");
+        let mut gamedata = Gamedata::built_in(folder, Linux);
+        for expected in [refusal, if_named] {
+            let message = gamedata.refusal(|name| name == offered).unwrap_or_default();
+            assert_eq!(message.is_empty(), expected.is_empty(), "{folder}");
+            assert!(message.contains(expected), "{folder}: {message}");
+            let custom = format!("Games {{ * {{ Keys {{ ICvar {offered} }} }} }}");
+            gamedata.apply_custom(custom.as_bytes()).unwrap();
+        }
+    }
+}
+
+#[test]
+fn a_custom_entry_keeps_its_line_and_the_shipped_value() {
+    let old = "CMoveData::m_vecVelocity (before 2025)";
+    let mut gamedata = customised(&one_entry("Offsets", old, "linux 72"), Linux).unwrap();
+    assert_eq!(gamedata.custom_source(VELOCITY), None);
+    gamedata.select_variant("before 2025");
+    let source = format!("gamedata/custom/{FILE_NAME} line 3");
+    assert_eq!(gamedata.custom_source(VELOCITY), Some(source));
+    assert_eq!(gamedata.offset(VELOCITY).unwrap(), 72);
+    assert_eq!(gamedata.shipped_offset(VELOCITY), Some(64));
+}
+
+#[test]
+fn what_has_no_effect_opens_with_a_warning() {
+    let offset = |body| one_entry("Offsets", VELOCITY, body);
+    let old_step_move = "CGameMovement::StepMove (before 2025)";
+    let misspelt = "Games { #default {\n#supported { game cstrik } Keys { ICvar x } } }";
+    for (text, line, cause) in [
+        (
+            one_entry("Keys", VELOCITY, "linux 72"),
+            3,
+            "under \"Offsets\"",
+        ),
+        (
+            one_entry("Offsets", "ICvar", "linux 4"),
+            3,
+            "under \"Keys\"",
+        ),
+        (
+            one_entry("Signatures", PROCESS_MOVEMENT, "linux @f"),
+            3,
+            "under \"Offsets\"",
+        ),
+        (
+            one_entry("Signatures", old_step_move, "linux @f"),
+            3,
+            "under \"Offsets\"",
+        ),
+        (one_entry("Offsets", "linux", "linux 4"), 3, "nothing reads"),
+        (offset("mac 72"), 3, "macOS"),
+        (offset("linux64 72"), 3, "no value for linux"),
+        (offset("windows 72"), 2, "no value for linux"),
+        (offset(""), 2, "no value for linux"),
+        (offset("linux 72\nlinux 68"), 3, "line 4 sets it again"),
+        (
+            offset("linux 72").replace("cstrike", "csgo"),
+            1,
+            "folder is \"cstrike\"",
+        ),
+        (misspelt.into(), 2, "folder is \"cstrike\""),
+    ] {
+        let gamedata = customised(&text, Linux).unwrap();
+        assert_eq!(gamedata.offset(VELOCITY).unwrap(), 68, "{text}");
+        let [warning] = gamedata.warnings() else {
+            panic!("{text}: {:?}", gamedata.warnings());
+        };
+        let place = format!("gamedata/custom/{FILE_NAME} line {line}: ");
+        assert!(
+            warning.starts_with(&place) && warning.contains(cause),
+            "{warning}"
+        );
+    }
+}
+
+#[test]
+fn a_file_that_serves_several_servers_gets_no_warning() {
+    let several =
+        Platform::ALL.map(|platform| snippet("cstrike", platform, &[(VELOCITY, 72)], &[]));
+    let several = several.concat() + &snippet("csgo", Linux, &[(ORIGIN, 4)], &[]);
+    for (text, platform) in [(FROZEN, Linux), (FROZEN, Windows), (&several, Linux64)] {
+        assert_eq!(customised(text, platform).unwrap().warnings(), [""; 0]);
     }
 }
 
@@ -187,7 +308,9 @@ fn load_reads_the_custom_file_last_and_names_the_file_at_fault() {
     assert!(load().unwrap_err().to_string().contains(FILE_NAME));
 
     fs::write(folder.join(FILE_NAME), FROZEN).unwrap();
+    fs::write(custom.with_extension("txt.txt"), "").unwrap();
     assert_eq!(load().unwrap().offset(VELOCITY).unwrap(), 65);
+    assert!(load().unwrap().warnings()[0].contains("games.txt.txt"));
 
     fs::write(&custom, one_entry("Offsets", VELOCITY, "linux 72")).unwrap();
     assert_eq!(load().unwrap().offset(VELOCITY).unwrap(), 72);
@@ -220,6 +343,6 @@ proptest! {
         let mut gamedata = customised(&text, platform).unwrap();
         gamedata.select_variant("before 2025");
         prop_assert_eq!(gamedata.offset(key).unwrap(), offset);
-        prop_assert_eq!(gamedata.signature(STEP_MOVE), Some(&signature));
+        prop_assert_eq!(gamedata.signature(STEP_MOVE), Some(signature));
     }
 }
