@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod code;
 pub mod library;
 pub mod prologue;
 pub mod proof;

@@ -2,10 +2,9 @@
 //!
 //! retour accepts some that it then gets wrong. Those are repaired or refused here.
 
-use std::collections::BTreeSet;
+use iced_x86::{Code, FlowControl, Instruction};
 
-use iced_x86::{Code, Decoder, DecoderOptions, FlowControl, Instruction};
-
+use crate::code::{decoder_of, falls_through, jump_target, reachable};
 use nojump_formats::platform::Platform;
 
 /// The length of the jump that a detour writes.
@@ -31,7 +30,15 @@ pub struct CallRepair {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Refusal {
+#[error("{cause} (at {address:#x})")]
+pub struct Refusal {
+    pub cause: Cause,
+    /// Of the instruction at fault.
+    pub address: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Cause {
     #[error("its first bytes are not instructions")]
     NotCode,
     #[error("it is shorter than the {JUMP_BYTES} bytes that a detour needs")]
@@ -50,17 +57,20 @@ pub fn examine<'a>(
     read: impl Fn(u64) -> Option<&'a [u8]>,
 ) -> Result<Prologue, Refusal> {
     let code = &code[..code.len().min(LONGEST_FUNCTION)];
-    let bitness = platform.pointer_size() as u32 * 8;
-    let mut decoder = Decoder::with_ip(bitness, code, address, DecoderOptions::NONE);
+    let refuse = |cause, instruction: Instruction| {
+        let address = instruction.ip();
+        Err(Refusal { cause, address })
+    };
+    let mut decoder = decoder_of(code, address, platform);
     let mut prologue = Prologue::default();
     let mut branched = false;
     while decoder.position() < JUMP_BYTES {
         let offset = decoder.position();
         let instruction = decoder.decode();
         match instruction.flow_control() {
-            _ if instruction.is_invalid() => return Err(Refusal::NotCode),
-            _ if ends_flow(&instruction) && decoder.position() < JUMP_BYTES => {
-                return Err(Refusal::TooShort);
+            _ if instruction.is_invalid() => return refuse(Cause::NotCode, instruction),
+            _ if !falls_through(&instruction) && decoder.position() < JUMP_BYTES => {
+                return refuse(Cause::TooShort, instruction);
             }
             FlowControl::UnconditionalBranch | FlowControl::IndirectBranch => {
                 prologue.starts_with_jump = offset == 0
@@ -71,7 +81,7 @@ pub fn examine<'a>(
         if let Some(replacement) = address_read(&instruction, &read) {
             // retour widens a short branch, which would shift the call within the trampoline.
             if branched {
-                return Err(Refusal::BranchBeforeAddressRead);
+                return refuse(Cause::BranchBeforeAddressRead, instruction);
             }
             prologue.repair = Some(CallRepair {
                 offset,
@@ -79,18 +89,14 @@ pub fn examine<'a>(
             });
         }
     }
-    if branches_into_entry(&mut decoder, address) {
-        return Err(Refusal::BranchesIntoEntry);
+    let offset_of = |at: u64| usize::try_from(at.wrapping_sub(address)).ok();
+    let within = |at| Some(decoder_of(code.get(offset_of(at)?..)?, at, platform));
+    // A branch to the very first byte is harmless: it takes the detour like any caller.
+    let into_entry = |it: &_| matches!(jump_target(it).and_then(offset_of), Some(1..JUMP_BYTES));
+    match reachable(address, within).find(into_entry) {
+        Some(branch) => refuse(Cause::BranchesIntoEntry, branch),
+        None => Ok(prologue),
     }
-    Ok(prologue)
-}
-
-fn ends_flow(instruction: &Instruction) -> bool {
-    use FlowControl::{Exception, IndirectBranch, Interrupt, Return, UnconditionalBranch};
-    matches!(
-        instruction.flow_control(),
-        Return | UnconditionalBranch | IndirectBranch | Interrupt | Exception
-    )
 }
 
 /// If this is a call that only yields its return address, an instruction that yields the same.
@@ -113,33 +119,4 @@ fn address_read<'a>(call: &Instruction, read: impl Fn(u64) -> Option<&'a [u8]>) 
     };
     let [a, b, c, d] = call.next_ip32().to_le_bytes();
     Some([opcode, a, b, c, d])
-}
-
-/// A branch to the very first byte is harmless: it takes the detour like any caller.
-fn branches_into_entry(decoder: &mut Decoder, address: u64) -> bool {
-    let mut pending = vec![0];
-    let mut seen = BTreeSet::new();
-    while let Some(start) = pending.pop() {
-        if decoder.set_position(start).is_err() {
-            continue;
-        }
-        decoder.set_ip(address.wrapping_add(start as u64));
-        while decoder.can_decode() && seen.insert(decoder.position()) {
-            let instruction = decoder.decode();
-            if matches!(
-                instruction.flow_control(),
-                FlowControl::ConditionalBranch | FlowControl::UnconditionalBranch
-            ) {
-                match usize::try_from(instruction.near_branch_target().wrapping_sub(address)) {
-                    Ok(1..JUMP_BYTES) => return true,
-                    Ok(target) => pending.push(target),
-                    Err(_) => {}
-                }
-            }
-            if ends_flow(&instruction) {
-                break;
-            }
-        }
-    }
-    false
 }

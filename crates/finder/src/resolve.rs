@@ -3,9 +3,8 @@
 //! Gamedata, symbols and the code's structure each give an answer. Where they agree there is one
 //! candidate. Otherwise every plausible answer is one, and calls on a running server decide.
 
-mod code;
-mod confirm;
-mod evidence;
+mod choice;
+mod clues;
 mod layout;
 mod machine;
 mod pattern;
@@ -22,11 +21,12 @@ use std::fmt;
 
 use crate::library::Library;
 pub use layout::try_player_move_signature_key;
-use nojump_formats::gamedata::{FILE_NAME, Gamedata, keys};
+use nojump_formats::gamedata::{BEFORE_2025, FILE_NAME, Gamedata, keys};
 use nojump_formats::platform::Platform;
 pub use repair::{Repair, signature_for};
 pub use rtti::{Class, movement_class};
 use search::Search;
+pub use vtable::VTABLE_BYTES;
 use vtable::Vtable;
 
 #[derive(Debug, thiserror::Error)]
@@ -57,13 +57,13 @@ pub enum Error {
 pub struct Resolution {
     /// Which layout the game has, and what told it.
     pub layout: String,
-    /// Whether that is CS:S from before February 2025.
+    /// Whether that is the one from before February 2025.
     pub before_2025: bool,
-    /// One to three, best first.
+    /// One to five, best first.
     pub step_move: Vec<Candidate>,
-    /// One to three, best first, each with a slot.
+    /// One to five, best first, each with a slot.
     pub try_player_move: Vec<Candidate>,
-    /// Up to two, each with a slot.
+    /// Up to three, each with a slot.
     pub process_movement: Vec<Candidate>,
     /// Each is worth a line in the log.
     pub notes: Vec<String>,
@@ -81,6 +81,8 @@ pub struct Candidate {
     pub recognised: bool,
     /// What is wrong with gamedata, if this candidate proves right.
     pub repair: Option<Repair>,
+    /// The file and line of each custom entry that is then out of date.
+    pub overrules: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,10 +117,13 @@ pub fn resolve_loaded(
     let problem = match file.map(Library::parse) {
         None => "cannot be read".into(),
         Some(Err(error)) => format!("is not what is loaded ({error})"),
-        Some(Ok(file)) => match resolve_if_loaded(gamedata, &file, memory, vtable_rva) {
-            Some(outcome) => return outcome,
-            None => "is not what is loaded (replaced by an update?)".into(),
-        },
+        Some(Ok(file)) => {
+            let vtable = Vtable::read(&file, vtable_rva);
+            if file.has_headers_of(memory) && vtable.is_in(memory, vtable_rva) {
+                return resolve_in(gamedata, &file, &vtable);
+            }
+            "is not what is loaded (replaced by an update?)".into()
+        }
     };
     let note = format!("the server library's file {problem}, so only memory was searched");
     let mut outcome = resolve(gamedata, memory, vtable_rva);
@@ -127,29 +132,6 @@ pub fn resolve_loaded(
         notes.insert(0, note);
     }
     outcome
-}
-
-/// None, with `gamedata` untouched, if `file` is not the library in `memory`.
-fn resolve_if_loaded(
-    gamedata: &mut Gamedata,
-    file: &Library,
-    memory: &Library,
-    vtable_rva: usize,
-) -> Option<Result<Resolution, Error>> {
-    let vtable = Vtable::read(file, vtable_rva);
-    if !file.has_headers_of(memory) || !confirm::same_vtable(&vtable, memory, vtable_rva) {
-        return None;
-    }
-    let mut selected = gamedata.clone();
-    let outcome = resolve_in(&mut selected, file, &vtable);
-    let candidates = outcome.iter().flat_map(|found| &found.step_move);
-    let mut entries = candidates.filter_map(|candidate| candidate.rva);
-    entries
-        .all(|entry| confirm::same_code(file, memory, entry))
-        .then(|| {
-            *gamedata = selected;
-            outcome
-        })
 }
 
 /// Resolves in one library, without comparing it to anything. See [`movement_class`] for the vtable.
@@ -171,20 +153,20 @@ fn resolve_in(
             platform: library.platform(),
         });
     }
-    let slots = |gamedata: &Gamedata| {
-        [
-            keys::STEP_MOVE,
-            keys::TRY_PLAYER_MOVE,
-            keys::PROCESS_MOVEMENT,
-        ]
-        .map(|key| gamedata.offset(key).ok())
+    let slots = |gamedata: &Gamedata| keys::FUNCTIONS.map(|key| gamedata.offset(key).ok());
+    let choose = |gamedata: &Gamedata| {
+        choice::choose(&Search {
+            gamedata,
+            library,
+            vtable,
+        })
     };
-    let resolution = Search::new(gamedata, library, vtable).run()?;
+    let resolution = choose(gamedata)?;
     if resolution.before_2025 {
         let used = slots(gamedata);
-        gamedata.select_variant(layout::BEFORE_2025);
+        gamedata.select_variant(BEFORE_2025);
         if slots(gamedata) != used {
-            return Search::new(gamedata, library, vtable).run();
+            return choose(gamedata);
         }
     }
     Ok(resolution)

@@ -1,4 +1,4 @@
-//! Weighs what each source says about one function.
+//! What gamedata, symbols and the code's structure each say about one function.
 
 use super::How;
 
@@ -8,54 +8,78 @@ pub struct Place {
     pub slot: Option<usize>,
 }
 
-#[derive(Default)]
-pub struct Evidence {
-    /// From gamedata's signature, and whether that is a symbol or a pattern.
-    pub signature: Option<(Place, How)>,
-    /// From gamedata's slot.
-    pub slot: Option<Place>,
+/// One entry of gamedata.
+pub struct Entry {
+    /// Where it leads, or why it leads nowhere.
+    pub place: Result<Place, String>,
+    pub how: How,
+    /// Its file and line, if it is custom.
+    pub custom: Option<String>,
+}
+
+impl Entry {
+    pub fn place(&self) -> Option<Place> {
+        self.place.as_ref().ok().copied()
+    }
+}
+
+pub struct Clues {
+    pub key: &'static str,
+    pub signature: Option<Entry>,
+    pub slot: Entry,
     /// The only virtual function with the right name.
     pub named: Option<Place>,
     /// What the code's structure points to: one place, or both of gamedata's.
     pub structure: Vec<Place>,
 }
 
-impl Evidence {
+impl Clues {
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.signature.iter().chain([&self.slot])
+    }
+
     pub fn signed(&self) -> Option<Place> {
-        self.signature.map(|(place, _)| place)
+        self.signature.as_ref()?.place()
     }
 
     /// The places worth trying, best first.
-    pub fn verdict(&self) -> Vec<Place> {
-        let claimed =
-            |place: &Place| [self.signed(), self.slot, self.named].contains(&Some(*place));
-        let backed: Vec<_> = self.structure.iter().copied().filter(claimed).collect();
+    pub fn places(&self) -> Vec<Place> {
+        let mut backed = self.structure.clone();
+        backed.retain(|&place| self.how(place).is_some());
         if !backed.is_empty() {
             // A function outside the vtable may have an override there that never calls it.
             let overridden = backed.iter().all(|place| place.slot.is_none());
             return distinct(backed.into_iter().chain(self.named.filter(|_| overridden)));
         }
         // A signature that is a symbol only repeats the name.
+        let mut independent = self.entries().filter(|entry| entry.how != How::Symbol);
         if let Some(named) = self.named
-            && (self.slot == self.named || self.signature == Some((named, How::Signature)))
+            && independent.any(|entry| entry.place() == Some(named))
         {
             return vec![named];
         }
         let found = self.named.or(self.structure.first().copied());
-        distinct([found, self.signed(), self.slot].into_iter().flatten())
+        distinct((found.into_iter()).chain(self.entries().filter_map(Entry::place)))
     }
 
-    pub fn how(&self, place: Place) -> How {
-        match self.signature {
-            Some((signed, how)) if signed == place => how,
-            _ if self.slot == Some(place) => How::Slot,
-            _ if self.named == Some(place) => How::Symbol,
-            _ => How::Structure,
-        }
+    /// What leads to `place`, structure aside.
+    pub fn how(&self, place: Place) -> Option<How> {
+        let entry = self.entries().find(|entry| entry.place() == Some(place));
+        let by_name = (self.named == Some(place)).then_some(How::Symbol);
+        entry.map(|entry| entry.how).or(by_name)
     }
 
     pub fn recognises(&self, place: Place) -> bool {
         self.named == Some(place) || self.structure.contains(&place)
+    }
+
+    /// The custom entries that are wrong if the function is at `place`.
+    pub fn overruled_by(&self, place: Place) -> Vec<String> {
+        let wrong_slot = place.slot.is_some() && self.slot.place() != Some(place);
+        let wrong_signature = self.signed().is_some_and(|signed| signed != place);
+        let slot = Some(&self.slot).filter(|_| wrong_slot);
+        let signature = self.signature.iter().filter(|_| wrong_signature);
+        (signature.chain(slot).flat_map(|entry| entry.custom.clone())).collect()
     }
 }
 

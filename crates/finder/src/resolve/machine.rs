@@ -2,8 +2,8 @@
 
 use iced_x86::{Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register};
 
-use super::code;
 use super::value::Value;
+use crate::code;
 use crate::library::Library;
 use nojump_formats::platform::Platform;
 

@@ -3,7 +3,7 @@
 use iced_x86::{Mnemonic, OpKind, Register};
 use memchr::memmem::Finder;
 
-use super::code;
+use crate::code;
 use crate::library::Library;
 use nojump_formats::platform::Platform;
 

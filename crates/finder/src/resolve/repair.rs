@@ -1,6 +1,6 @@
 //! Gamedata that is right for a library.
 
-use super::evidence::{Evidence, Place};
+use super::clues::{Clues, Place};
 use super::pattern;
 use crate::library::Library;
 use nojump_formats::gamedata::{self, Gamedata, Signature};
@@ -25,26 +25,26 @@ impl Repair {
     }
 }
 
-/// What gamedata has wrong if the function is at `place`. `signature_key` is None if gamedata has
-/// no signature for it.
+/// What gamedata has wrong if the function is at `place`, the candidate of this `rank`.
+/// `signature_key` is None if gamedata has no signature for it.
 pub fn needed(
     library: &Library,
-    key: &'static str,
+    clues: &Clues,
     signature_key: Option<&'static str>,
-    evidence: &Evidence,
     place: Place,
+    rank: usize,
 ) -> Option<Repair> {
-    let wrong_slot = place.slot.is_some() && evidence.slot != Some(place);
+    let wrong_slot = place.slot.is_some() && clues.slot.place() != Some(place);
     // In memory there are no symbols and an entry may be detoured, so a miss proves nothing, and
     // the bytes there make no signature.
     let from_file = !library.is_loaded();
     // A signature that matches nothing misleads nobody, so it is renewed only along with the slot.
-    let is_wrong = evidence
+    let is_wrong = clues
         .signed()
         .map_or(from_file && wrong_slot, |signed| signed != place);
     let wrong_signature = signature_key.filter(|_| is_wrong);
     // Making a pattern reads all the code, which only the likeliest place is worth.
-    let worth_a_search = from_file && evidence.verdict().first() == Some(&place);
+    let worth_a_search = from_file && rank == 0;
     let new_signature = wrong_signature
         .zip(place.rva)
         .filter(|_| worth_a_search)
@@ -56,7 +56,7 @@ pub fn needed(
             signature: Some(signature),
         }),
         None => (wrong_slot || wrong_signature.is_some()).then_some(Repair {
-            key,
+            key: clues.key,
             offset: place.slot,
             signature: None,
         }),

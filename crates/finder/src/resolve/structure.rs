@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use iced_x86::{Instruction, InstructionInfoFactory, Mnemonic};
 
-use super::code;
 use super::machine::{CALLEE_INSTRUCTIONS, Machine};
 use super::value::Value;
+use crate::code;
 use crate::library::Library;
 
 /// The instructions to follow, repeats included, before giving up on a function or on a library.

@@ -6,7 +6,9 @@ mod wrong_gamedata;
 
 use super::*;
 use fixture::{build, build_with, slots};
-use nojump_formats::gamedata::keys::{PROCESS_MOVEMENT, STEP_MOVE, TRY_PLAYER_MOVE};
+use nojump_formats::gamedata::keys::{
+    OLD_TRY_PLAYER_MOVE, PROCESS_MOVEMENT, STEP_MOVE, TRY_PLAYER_MOVE,
+};
 use nojump_formats::gamedata::{Signature, snippet};
 
 /// The built-in gamedata for CS:S, with a custom file over it.

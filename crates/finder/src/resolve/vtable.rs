@@ -6,6 +6,8 @@ use crate::library::{Library, Symbol, Word};
 
 /// The movement classes have fewer than a hundred.
 const MAX_SLOTS: usize = 512;
+/// No more than this is read from a vtable's start.
+pub const VTABLE_BYTES: usize = MAX_SLOTS * 8;
 
 pub struct Vtable<'a> {
     /// Each slot's function, or None where that lies outside the library.
@@ -52,6 +54,17 @@ impl<'a> Vtable<'a> {
             entries,
             symbols,
         }
+    }
+
+    /// Whether every slot in `memory` holds this table's function or somebody's hook, and some
+    /// are not hooked.
+    pub fn is_in(&self, memory: &Library, rva: usize) -> bool {
+        let loaded = memory.words(rva, self.entries.len());
+        loaded.len() == self.entries.len()
+            && loaded.iter().any(|word| matches!(word, Word::Inside(_)))
+            && self.entries.iter().zip(&loaded).all(|(&entry, &word)| {
+                entry.is_none_or(|rva| word == Word::Inside(rva) || word == Word::Outside)
+            })
     }
 
     /// The slot that holds `function`. A linker may fold equal functions, so `preferred` goes first.

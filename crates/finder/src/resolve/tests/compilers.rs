@@ -187,7 +187,7 @@ fn the_old_signature_tells_the_layout_only_if_it_matches_try_player_move() {
     let library = Library::parse(&file).unwrap();
     for (slot, before_2025) in [(33, true), (3, false)] {
         let signature = pattern_at(&library, entry(&library, slot));
-        let found = resolve_with(&file, &[], &[(layout::OLD_TRY_PLAYER_MOVE, &signature)]);
+        let found = resolve_with(&file, &[], &[(OLD_TRY_PLAYER_MOVE, &signature)]);
         assert_eq!(found.before_2025, before_2025);
         assert_eq!(slots_of(&found.try_player_move), [33]);
     }

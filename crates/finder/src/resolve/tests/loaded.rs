@@ -147,13 +147,34 @@ fn a_missing_or_replaced_file_leaves_memory() {
 }
 
 #[test]
-fn a_file_that_differs_only_in_step_moves_code_is_not_trusted() {
-    let mut server = Server::start(Platform::Linux64, "");
-    let step_move = resolve_with(&server.file, &[], &[]).step_move[0]
-        .rva
-        .unwrap();
-    server.image.write(step_move + 40, &[0x90; 4]);
-    assert!(server.resolve(Some(&server.file)).unwrap().notes[0].contains("not what is loaded"));
+fn a_file_with_the_same_vtable_but_other_headers_is_not_trusted() {
+    for platform in Platform::ALL {
+        let mut server = Server::start(platform, "");
+        server.image.write(0x80, &[0x90; 4]);
+        let notes = server.resolve(Some(&server.file)).unwrap().notes;
+        assert!(notes[0].contains("not what is loaded"));
+    }
+}
+
+/// The extension shows only what the game never writes, and a copy of the vtable.
+#[test]
+fn code_and_a_copy_of_the_vtable_are_enough() {
+    for platform in Platform::ALL {
+        let mut server = Server::start(platform, "");
+        let whole = [server.resolve(Some(&server.file)), server.resolve(None)];
+        let mut copy = server
+            .image
+            .library()
+            .bytes_at(server.vtable)
+            .unwrap()
+            .to_vec();
+        copy.truncate(VTABLE_BYTES);
+        let segments = &mut server.image.segments;
+        segments.retain(|&(_, _, executable)| executable);
+        segments.insert(0, (server.vtable, copy, false));
+        let part = [server.resolve(Some(&server.file)), server.resolve(None)];
+        assert_eq!(part.map(Result::unwrap), whole.map(Result::unwrap));
+    }
 }
 
 #[test]

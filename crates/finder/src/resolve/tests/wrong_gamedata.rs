@@ -37,12 +37,12 @@ fn the_best_candidates_repairs_make_any_fault_fit() {
             for error in [-4, -3, -2, -1, 1, 2, 3, 4, 1000] {
                 let offsets = [(STEP_MOVE, step_move), (TRY_PLAYER_MOVE, try_player_move)];
                 let offsets = offsets.map(|(key, slot)| (key, slot.wrapping_add_signed(error)));
-                let signatures = [STEP_MOVE, TRY_PLAYER_MOVE, layout::OLD_TRY_PLAYER_MOVE]
-                    .map(|key| (key, signature));
+                let signatures =
+                    [STEP_MOVE, TRY_PLAYER_MOVE, OLD_TRY_PLAYER_MOVE].map(|key| (key, signature));
                 let mut gamedata = gamedata(platform, &offsets, &signatures);
                 let found = resolve_file(&file, &mut gamedata.clone()).unwrap();
                 for candidates in [&found.step_move, &found.try_player_move] {
-                    assert!(candidates.len() <= 3);
+                    assert!(candidates.len() <= 5);
                     let Repair {
                         key,
                         offset,
@@ -103,16 +103,16 @@ fn an_unrecognised_function_is_taken_on_gamedatas_word() {
 #[test]
 fn ambiguous_structure_is_no_answer() {
     let file = build(Platform::Windows64, "-DTWIN");
-    assert_eq!(
-        slots_of(&resolve_with(&file, &[(STEP_MOVE, 7)], &[]).step_move),
-        [7]
-    );
-    let error = resolve_file(
-        &file,
-        &mut gamedata(Platform::Windows64, &[(STEP_MOVE, 59)], &[]),
-    )
-    .unwrap_err()
-    .to_string();
+    let resolve = |slot| {
+        let text = snippet("cstrike", Platform::Windows64, &[(STEP_MOVE, slot)], &[]);
+        let gamedata = Gamedata::parse(text.as_bytes(), "cstrike", Platform::Windows64);
+        resolve_file(&file, &mut gamedata.unwrap())
+            .unwrap_err()
+            .to_string()
+    };
+    // With StepMove on gamedata's word, nothing leads to TryPlayerMove.
+    assert!(resolve(7).starts_with("cannot find \"CGameMovement::TryPlayerMove"));
+    let error = resolve(59);
     for part in [
         STEP_MOVE,
         "windows64",
@@ -191,7 +191,66 @@ fn process_movement_gains_the_slot_with_its_name() {
         &[(PROCESS_MOVEMENT, 400)],
         &[],
     );
-    assert_eq!(found.process_movement, []);
+    assert_eq!(slots_of(&found.process_movement), [1]);
+}
+
+#[test]
+fn stale_custom_slots_and_signatures_leave_the_shipped_ones_on_offer() {
+    for platform in Platform::ALL {
+        let file = build(platform, "-DODD -s");
+        let library = Library::parse(&file).unwrap();
+        let [process_movement, try_player_move, step_move] = slots(platform);
+        let right = [step_move, try_player_move, process_movement];
+        let stale = [0, 1, 2].map(|index| (keys::FUNCTIONS[index], right[index] + 2));
+        let stranger = pattern_at(&library, entry(&library, 8));
+        let signatures = [(STEP_MOVE, &stranger), (TRY_PLAYER_MOVE, &stranger)];
+        let found = resolve_with(&file, &stale, &signatures);
+        assert_eq!(slots_of(&found.step_move), [8, step_move + 2, step_move]);
+        for (candidates, slot, lines) in [
+            (found.step_move, step_move, &["line 10", "line 22"][..]),
+            (
+                found.try_player_move,
+                try_player_move,
+                &["line 15", "line 26"],
+            ),
+            (found.process_movement, process_movement, &["line 30"]),
+        ] {
+            let shipped = candidates.last().unwrap();
+            assert_eq!(shipped.slot, Some(slot));
+            assert_eq!(shipped.repair.as_ref().unwrap().offset, Some(slot));
+            let sources = lines
+                .iter()
+                .map(|line| format!("gamedata/custom/{FILE_NAME} {line}"));
+            assert_eq!(shipped.overrules, Vec::from_iter(sources));
+        }
+    }
+}
+
+#[test]
+fn a_custom_slot_that_the_library_bears_out_is_the_only_candidate() {
+    let offsets = [(STEP_MOVE, 54), (TRY_PLAYER_MOVE, 33)];
+    let found = resolve_with(&build(Platform::Windows64, "-DSHIFT"), &offsets, &[]);
+    assert_eq!(slots_of(&found.step_move), [54]);
+    assert_eq!(slots_of(&found.try_player_move), [33]);
+}
+
+#[test]
+fn a_mod_with_other_slots_needs_no_repair_and_has_its_layout_told() {
+    for (platform, flags, velocity) in [
+        (Platform::Linux, "-DSHIFT -DOLD", 64),
+        (Platform::Windows, "-DSHIFT -DOLD", 64),
+        (Platform::Linux64, "-DSHIFT -s", 68),
+    ] {
+        let mut gamedata = Gamedata::built_in("my_mod", platform);
+        let found = resolve_file(&build(platform, flags), &mut gamedata).unwrap();
+        let [_, try_player_move, step_move] = slots(platform);
+        assert_eq!(slots_of(&found.step_move), [step_move + 1]);
+        assert_eq!(slots_of(&found.try_player_move), [try_player_move + 1]);
+        assert_eq!(found.step_move[0].repair, None);
+        assert_eq!(found.try_player_move[0].repair, None);
+        assert_eq!(found.notes, [""; 0]);
+        assert_eq!(gamedata.offset(keys::VELOCITY).unwrap(), velocity);
+    }
 }
 
 #[test]
