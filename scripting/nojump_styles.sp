@@ -2,6 +2,7 @@
 //
 // In a style's section of configs/shavit-styles.cfg:
 //     "nojump_boost"  "1"     // keep the engine's boost
+//     "nojump_fix"    "1"     // remove it, whatever nojump_boost_fix and the map's rule say
 //     "nojump_vrgi"   "1"     // Jedi Academy's landing rule
 
 #include <sourcemod>
@@ -15,7 +16,7 @@ public Plugin myinfo =
 {
 	name = "NoJump styles",
 	description = "Sets NoJump Boost Fix by bhoptimer style",
-	version = "1.0.0"
+	version = "1.1.0"
 };
 
 public void OnPluginStart()
@@ -64,8 +65,18 @@ void ApplyStyles()
 
 void ApplyStyle(int client, int style)
 {
+	NoJumpFix fix = NoJumpFix_Default;
+	if (Shavit_GetStyleSettingBool(style, "nojump_boost"))
+	{
+		fix = NoJumpFix_Off;
+	}
+	else if (Shavit_GetStyleSettingBool(style, "nojump_fix"))
+	{
+		fix = NoJumpFix_On;
+	}
+	NoJump_SetClientFix(client, fix);
+
 	bool vrgi = Shavit_GetStyleSettingBool(style, "nojump_vrgi");
-	NoJump_SetClientExempt(client, Shavit_GetStyleSettingBool(style, "nojump_boost"));
 	NoJump_SetClientLandingRule(client, vrgi ? NoJumpLandingRule_On : NoJumpLandingRule_Default);
 }
 
@@ -73,6 +84,6 @@ void Tell(int client)
 {
 	if (IsClientInGame(client))
 	{
-		PrintToChat(client, "No-jump boosts are %s for you.", NoJump_IsActive(client) ? "removed" : "allowed");
+		PrintToChat(client, "No-jump boosts are %s for you.", NoJump_IsEnabledForClient(client) ? "removed" : "allowed");
 	}
 }
