@@ -4,13 +4,14 @@
 
 mod shell;
 
-use std::fs;
+use std::collections::HashSet;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Once;
+use std::sync::LazyLock;
+use std::{env, fs};
 
-use goblin::elf::{Elf, dynamic, program_header, section_header};
+use goblin::elf::{Elf, dynamic, note, program_header, section_header};
 use goblin::pe::{PE, dll_characteristic};
 use shell::{ROOT, output_of, script};
 use tempfile::TempDir;
@@ -39,10 +40,22 @@ const WINDOWS: System = System {
     tool: "bin/nojump.exe",
 };
 
+const SYMBOLS: System = System {
+    name: "symbols",
+    ..LINUX
+};
+
+/// What the one run of `scripts/package` said. It inherits `SPCOMP`.
+static PACKAGING: LazyLock<String> = LazyLock::new(|| {
+    let output = script("package").output().unwrap();
+    let said = String::from_utf8_lossy(&output.stderr).into_owned();
+    assert!(output.status.success(), "{said}");
+    said
+});
+
 impl System {
     fn archive(self) -> PathBuf {
-        static PACKAGE: Once = Once::new();
-        PACKAGE.call_once(|| drop(output_of(&mut script("package"))));
+        LazyLock::force(&PACKAGING);
         let (name, version) = (env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"));
         let file = format!("{name}-{version}-{}.{}", self.name, self.archive);
         Path::new(ROOT).join("target/dist").join(file)
@@ -60,7 +73,10 @@ impl System {
 
     /// A game folder outside the checkout, with the archive unpacked over it.
     fn install(self) -> TempDir {
-        let game = tempfile::tempdir().unwrap();
+        self.unpack_over(tempfile::tempdir().unwrap())
+    }
+
+    fn unpack_over(self, game: TempDir) -> TempDir {
         output_of(self.archiver("-xzf", "-q").current_dir(&game));
         game
     }
@@ -80,7 +96,7 @@ impl System {
 
 #[test]
 fn checksums_are_right() {
-    for system in [LINUX, WINDOWS] {
+    for system in [LINUX, WINDOWS, SYMBOLS] {
         let archive = system.archive();
         let sum = output_of(
             Command::new("sha256sum")
@@ -103,6 +119,8 @@ fn archives_hold_what_a_server_needs_and_none_of_the_operators_files() {
             "extensions/nojump_boost_fix.autoload",
             "gamedata/nojump_boost_fix.games.txt",
             "scripting/include/nojump_boost_fix.inc",
+            "scripting/nojump.sp",
+            "translations/nojump.phrases.txt",
             "licenses/nojump_boost_fix/LICENSE.txt",
             "licenses/nojump_boost_fix/THIRD-PARTY.txt",
         ]) {
@@ -113,6 +131,86 @@ fn archives_hold_what_a_server_needs_and_none_of_the_operators_files() {
             assert!(file.contains("nojump") && !is_operators, "{file}");
         }
     }
+}
+
+#[test]
+fn archives_hold_the_plugin_or_packaging_says_why_not() {
+    let has_compiler = env::var_os("SPCOMP").is_some_and(|path| !path.is_empty());
+    assert_eq!(PACKAGING.contains("lack the plugin"), !has_compiler);
+    for system in [LINUX, WINDOWS] {
+        let game = system.install();
+        let plugin = fs::read(game.path().join("addons/sourcemod/plugins/nojump.smx"));
+        let is_compiled = plugin.ok().map(|bytes| bytes.starts_with(b"FFPS"));
+        assert_eq!(is_compiled, has_compiler.then_some(true));
+    }
+}
+
+#[test]
+fn a_compiler_that_gives_no_plugin_stops_packaging() {
+    for (compiler, complaint) in [
+        ("./no such spcomp", "there is no program"),
+        ("false", "did not compile"),
+        ("true", "did not compile"),
+    ] {
+        let output = script("package").args(["--spcomp", compiler]).output();
+        let output = output.unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(!output.status.success(), "{compiler}");
+        assert!(said.contains(complaint), "{said}");
+    }
+}
+
+/// A library's build ID, the address of its entry point, and the names of its sections.
+fn describe(bytes: &[u8]) -> (Vec<u8>, u64, Vec<String>) {
+    if let Ok(elf) = Elf::parse(bytes) {
+        let mut notes = elf.iter_note_headers(bytes).unwrap().flatten();
+        let id = notes.find(|note| note.n_type == note::NT_GNU_BUILD_ID);
+        let mut exports = elf.dynsyms.iter();
+        let entry = exports.find(|it| &elf.dynstrtab[it.st_name] == ENTRY_POINT);
+        let sections = elf.section_headers.iter();
+        let sections = sections.map(|it| elf.shdr_strtab[it.sh_name].to_owned());
+        let id = id.unwrap().desc.to_vec();
+        return (id, entry.unwrap().st_value, sections.collect());
+    }
+    let pe = PE::parse(bytes).unwrap();
+    let id = pe.debug_data.unwrap().codeview_pdb70_debug_info.unwrap();
+    let entry = pe.image_base + pe.exports[0].rva as u64;
+    let sections = pe.sections.iter().map(|it| it.name().unwrap().to_owned());
+    (id.signature.to_vec(), entry, sections.collect())
+}
+
+#[test]
+fn libraries_have_an_id_and_unwind_tables_and_their_symbols_come_apart() {
+    let mut ids = HashSet::new();
+    for system in [LINUX, WINDOWS] {
+        let game = SYMBOLS.unpack_over(system.install());
+        for path in &system.binary_paths()[..2] {
+            let library = game.path().join("addons/sourcemod").join(path);
+            let (id, entry, sections) = describe(&fs::read(&library).unwrap());
+            assert!(id.len() >= 16 && ids.insert(id), "{path}");
+            let has = |start| sections.iter().any(|name| name.starts_with(start));
+            assert!(has(".eh_fram") || has(".pdata"), "{path}: {sections:?}");
+            assert!(!has(".debug") && !has(".symtab"), "{path}: {sections:?}");
+
+            // Like a debugger, addr2line follows the library's link and checks its checksum.
+            let mut addr2line = Command::new("addr2line");
+            addr2line.arg("-ie").arg(library).arg(format!("{entry:x}"));
+            let place = output_of(&mut addr2line);
+            assert!(place.contains("nojump/src/"), "{path}: {place}");
+        }
+    }
+}
+
+/// Cargo only warns of a patch that no longer fits, and then links the original.
+#[test]
+fn retour_gets_its_memory_from_our_crate() {
+    let tree = "tree --locked --package retour --target all --depth 1 --edges normal";
+    let tree = output_of(
+        Command::new(env!("CARGO"))
+            .args(tree.split(' '))
+            .current_dir(ROOT),
+    );
+    assert!(tree.contains("crates/retour-memory)"), "{tree}");
 }
 
 #[test]

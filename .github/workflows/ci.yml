@@ -25,6 +25,15 @@ jobs:
           go-version: stable
           cache: false
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      # What the oldest supported compiler writes, every later SourceMod runs.
+      - name: Download SourceMod's compiler
+        env:
+          DROP: https://sm.alliedmods.net/smdrop/1.10
+        run: |
+          latest=$(curl --fail --silent --show-error --retry 3 "$DROP/sourcemod-latest-linux")
+          curl --fail --silent --show-error --retry 3 --output "$RUNNER_TEMP/sourcemod.tar.gz" "$DROP/$latest"
+          tar -xzf "$RUNNER_TEMP/sourcemod.tar.gz" -C "$RUNNER_TEMP" addons/sourcemod/scripting
+          echo "SPCOMP=$RUNNER_TEMP/addons/sourcemod/scripting/spcomp" >>"$GITHUB_ENV"
       - run: .ci/run
       # The release tests wrote these archives and checked them.
       - uses: actions/upload-artifact@v5
@@ -48,7 +57,7 @@ jobs:
         with:
           name: archives
       - name: Check that the tag is the version in Cargo.toml
-        run: sha256sum --check "nojump_boost_fix-${TAG#v}"-{linux.tar.gz,windows.zip}.sha256
+        run: sha256sum --check "nojump_boost_fix-${TAG#v}"-{linux.tar.gz,windows.zip,symbols.tar.gz}.sha256
       - name: Attach the archives
         run: |
           gh release view "$TAG" || gh release create "$TAG" --verify-tag --generate-notes

@@ -3,7 +3,7 @@
 
 # Prints "NAME vVERSION|LICENCE|REPOSITORY" for each outside crate that the triples link.
 linked_crates() {
-    cargo tree --quiet --package nojump_boost_fix --package nojump "${@/#/--target=}" \
+    cargo tree --quiet --locked --package nojump_boost_fix --package nojump "${@/#/--target=}" \
         --edges normal,no-proc-macro --prefix none --no-dedupe --format '{p}|{l}|{r}' |
         grep -v -e '^[^|]* (/' -e '^$' | sort -u
 }
@@ -16,7 +16,7 @@ heading() {
 crate_notices() {
     local crates manifests crate licence repository manifest files file
     crates=$(linked_crates "$@")
-    manifests=$(cargo metadata --quiet --format-version 1 "${@/#/--filter-platform=}" |
+    manifests=$(cargo metadata --quiet --locked --format-version 1 "${@/#/--filter-platform=}" |
         grep -oP '"manifest_path":"\K[^"]*')
     while IFS='|' read -r crate licence repository; do
         manifest=$(grep -F "/${crate/ v/-}/Cargo.toml" <<<"$manifests") ||

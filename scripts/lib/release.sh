@@ -11,6 +11,35 @@ release_dir() {
     echo "$SHIP/$(triple_of "$1")/release"
 }
 
+# library_path TARGET: where the extension goes, under addons/sourcemod.
+library_path() {
+    local folder=extensions suffix=so
+    [[ $1 == *32 ]] || folder=extensions/x64
+    [[ $1 == linux* ]] || suffix=dll
+    echo "$folder/$NAME.ext.$suffix"
+}
+
+# stripped_library TARGET: where split_symbols leaves the extension. Its symbols are in FILE.debug.
+stripped_library() {
+    echo "$(release_dir "$1")/$(basename "$(library_path "$1")")"
+}
+
+# split_symbols TARGET
+split_symbols() {
+    local built stripped
+    case $1 in
+    linux*) built=$(release_dir "$1")/lib$NAME.so ;;
+    windows*) built=$(release_dir "$1")/$NAME.dll ;;
+    esac
+    stripped=$(stripped_library "$1")
+    [[ $built -nt $stripped ]] || return 0
+    # Without --preserve-dates, objcopy writes the time into a DLL.
+    objcopy --preserve-dates --only-keep-debug "$built" "$stripped.debug"
+    objcopy --preserve-dates --strip-all --add-gnu-debuglink="$stripped.debug" "$built" "$stripped.new"
+    touch -r "$built" "$stripped.new"
+    mv -f "$stripped.new" "$stripped"
+}
+
 # build_release TARGET PACKAGE
 build_release() {
     local triple command flags
@@ -32,6 +61,6 @@ build_release() {
         # The encoded form allows blanks in paths, and overrides the caller's RUSTFLAGS.
         IFS=$'\x1f'
         CARGO_ENCODED_RUSTFLAGS="${flags[*]}" CARGO_ZIGBUILD_PYTHON_PATH=$TOOLS/venv/bin/python3 \
-            cargo "${command[@]}" --quiet --release --package "$2" --target-dir "$SHIP" 9>&-
+            cargo "${command[@]}" --quiet --locked --release --package "$2" --target-dir "$SHIP" 9>&-
     )
 }
