@@ -84,12 +84,13 @@ pick() {
 pick g++ clang++
 default_compiler=$picked
 game_macro=${game^^}
-layout=("-DGAME=${game_macro/-/_}" "-DEXTRA_VIRTUALS=${MOCK_EXTRA_VIRTUALS:-0}" "-DMOVE_DATA_SHIFT=${MOCK_MOVE_DATA_SHIFT:-0}")
+layout=("-DGAME=${game_macro/-/_}" "-DEXTRA_VIRTUALS=${MOCK_EXTRA_VIRTUALS:-0}" "-DMOVE_DATA_SHIFT=${MOCK_MOVE_DATA_SHIFT:-0}"
+    "-DEXTRA_ARGUMENTS=${MOCK_EXTRA_ARGUMENTS:-0}" "-DNO_BOOST=${MOCK_NO_BOOST:-0}")
 
 # Sets `game_library`, and `game_path`, which is its place in a game folder.
 need_game() {
     local compiler=${MOCK_CXX:-$default_compiler} is_csgo=0
-    local flags=("-O${MOCK_OPT:-2}" "${layout[@]}")
+    local flags=("-O${MOCK_OPT:-2}" "${layout[@]}" "-DINLINE_STEP=${MOCK_INLINE_STEP:-0}")
     [[ $game != csgo ]] || is_csgo=1
     case $game-$target in
     csgo-linux32) game_path=bin/server.so ;;
@@ -121,6 +122,11 @@ need_game() {
 need_engine() {
     local convar=(-DIS_CSGO=0) name=libvstdlib_srv.so
     [[ $game != csgo ]] || convar=(-DIS_CSGO=1 "-DOLD_CONVAR=${MOCK_OLD_CONVAR:-0}") name=libvstdlib.so
+    case ${MOCK_ENGINE-} in
+    '') convar+=(-DOTHER_ENGINE=0) ;;
+    other) convar+=(-DOTHER_ENGINE=1) ;;
+    *) die "MOCK_ENGINE must be 'other', or unset" ;;
+    esac
     pick "$name" vstdlib.dll
     need_library vstdlib_library "$picked" "$default_compiler" "${convar[@]}" vstdlib/{convar,cvar}.cpp
     pick sourcemod.logic.so sourcemod.logic.dll
@@ -128,6 +134,7 @@ need_engine() {
         sourcemod/{core,players,forwards,plugins}.cpp
     # A 64-bit DLL lands within a jump of the game only if it asks to.
     [[ $target != windows64 ]] || layout+=("-Wl,/base:0x190000000")
+    [[ $target != linux* ]] || layout+=(-fexceptions)
     pick server.so server.dll
     need_library neighbours_library "$picked" "$default_compiler" "${layout[@]}" neighbours.cpp
 }

@@ -1,5 +1,7 @@
 // The handlers of other plugins' hooks. host/hooks.rs installs them.
 #include "game/movement.h"
+#include "game/slots.h"
+#include "game/step.h"
 
 // Matches `Handler` in host/hooks.rs.
 struct Handler {
@@ -17,24 +19,9 @@ template <int Index, class R, class... A> static R METHOD handle(CGameMovement* 
     return reinterpret_cast<R(METHOD*)(CGameMovement*, A...)>(handlers[Index].original)(self, arguments...);
 }
 
-static volatile bool probe_was_hit;
-template <bool Hit, class R, class... A> static R METHOD probe(CGameMovement* /*self*/, A... /*arguments*/) {
-    probe_was_hit = Hit;
-    return R();
-}
-
-// Asks the compiler for a method's slot, by calling it on an object whose vtable holds only probes.
 template <int Index, class R, class... A, class... Given>
 static void describe(R (CGameMovement::*method)(A...), Given&&... arguments) {
-    void* vtable[256];
-    void** object = vtable;
-    auto* volatile fake = reinterpret_cast<CGameMovement*>(&object);
-    for (void*& entry : vtable) entry = reinterpret_cast<void*>(&probe<false, R, A...>);
-    int slot = -1;
-    do {
-        vtable[++slot] = reinterpret_cast<void*>(&probe<true, R, A...>);
-        (fake->*method)(arguments...);
-    } while (!probe_was_hit);
+    const int slot = slot_of(method, arguments...);
     handlers[Index] = {reinterpret_cast<void*>(&handle<Index, R, A...>), nullptr, slot, 0};
     handlers[Index + 1] = {reinterpret_cast<void*>(&handle<Index + 1, R, A...>), nullptr, slot, 0};
 }
@@ -43,17 +30,54 @@ EXPORT void mock_get_handler(int index, Handler* handler) {
     if (!handlers[0].entry) {
         Vector dest{};
         CGameTrace trace{};
-        describe<0>(&CGameMovement::StepMove, dest, trace);
-        describe<2>(&CGameMovement::TryPlayerMove, &dest, &trace SINCE_2025(0.0F));
-        describe<4>(&CGameMovement::ProcessMovement, nullptr, nullptr);
+        describe<0>(&CGameMovement::StepMove, dest, trace EXTRA_VALUES);
+        describe<2>(&CGameMovement::TryPlayerMove, &dest, &trace SINCE_2025(0.0F) EXTRA_VALUES);
+        describe<4>(&CGameMovement::ProcessMovement, nullptr, nullptr EXTRA_VALUES);
     }
     *handler = handlers[index];
 }
 
 EXPORT void mock_set_original(int index, void* original) { handlers[index].original = original; }
 
+// What a superseding hook runs in StepMove's place.
+static void METHOD own_step_move(CGameMovement* movement, Vector& dest, CGameTrace& trace EXTRA_PARAMETERS) {
+    CHECK_EXTRAS();
+    movement->step(dest, trace, [] {});
+}
+EXPORT void* mock_own_step_move() { return reinterpret_cast<void*>(&own_step_move); }
+
 // Pages for stubs and trampolines. Being in a library keeps them within a 32-bit jump of the game.
 EXPORT void* mock_page(unsigned index) {
     alignas(4096) static unsigned char pages[64][4096];
     return pages[index % 64];
 }
+
+// mock_catch runs `run`, and says whether mock_throw cut it short. Without a C++ runtime, Windows gets a
+// structured exception, which is what a C++ one is there.
+#ifdef _WIN32
+constexpr unsigned long THROWN = 0xE04D4F43;
+extern "C" void __stdcall RaiseException(unsigned long code, unsigned long flags, unsigned long count,
+                                         const size_t* arguments);
+
+EXPORT void mock_throw() { RaiseException(THROWN, 0, 0, nullptr); }
+EXPORT bool mock_catch(void (*run)(void*), void* data) {
+    __try {
+        run(data);
+    } __except (__exception_code() == THROWN) {
+        return true;
+    }
+    return false;
+}
+#else
+struct Thrown {};
+
+EXPORT void mock_throw() { throw Thrown(); }
+EXPORT bool mock_catch(void (*run)(void*), void* data) {
+    try {
+        run(data);
+    } catch (const Thrown&) {
+        return true;
+    }
+    return false;
+}
+#endif

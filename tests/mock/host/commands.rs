@@ -3,8 +3,8 @@
 use std::str::FromStr;
 
 use crate::{
-    Result, clients, console, extensions, hooks, hop, load, memory, plugins, registry, replay,
-    scenes, server, world,
+    Result, clients, console, extensions, hooks, hop, inside, load, memory, plugins, registry,
+    replay, scenes, server, thread, world,
 };
 
 /// In a usage line, NAME is required, [NAME] optional, and [name] or [name=VALUE] an option.
@@ -34,23 +34,27 @@ const COMMANDS: &[(&str, Action)] = &[
     ("mock_player", |_| scenes::print_player()),
 
     ("mock_client N", |args| clients::select(args.number(0)?)),
-    ("mock_connect N", |args| clients::connect(args.number(0)?)),
-    ("mock_disconnect N", |args| clients::disconnect(args.number(0)?)),
+    ("mock_connect N [NAME]", |args| clients::connect(args.number(0)?, args.optional(1))),
+    ("mock_disconnect N", |args| clients::disconnect(args.number(0)?).map(drop)),
     ("mock_hibernate 0|1", |args| { server::HIBERNATING.set(args.number::<u8>(0)? != 0); Ok(()) }),
     ("mock_autoload 0|1", |args| { server::AUTOLOAD.set(args.number::<u8>(0)? != 0); Ok(()) }),
     ("mock_replace_library [FILE]", |args| server::replace_game_library(args.optional(0))),
     ("mock_memory", |_| memory::print()),
     ("mock_registered", |_| { registry::print(); Ok(()) }),
 
-    ("mock_convar NAME VALUE", |args| console::create(args.word(0), args.optional(1))),
-    ("mock_command NAME", |args| console::create(args.word(0), None)),
+    ("mock_convar NAME VALUE [foreign]", |args| console::create(args.word(0), args.optional(1), args.word(2) == "foreign")),
+    ("mock_remove_convar NAME", |args| console::remove(args.word(0))),
+    ("mock_command NAME", |args| console::create(args.word(0), None, false)),
     ("mock_plugin NAME FILE [status=N]", plugins::add),
     ("mock_unload_plugins", |_| { plugins::remove_all(); Ok(()) }),
     ("mock_native NAME ...", plugins::native),
     ("mock_listen FORWARD ...", plugins::listen),
     ("mock_unlisten FORWARD", plugins::unlisten),
+    ("mock_on_log ...", plugins::on_log),
+    ("mock_inside FUNCTION COMMAND ...", inside::arm),
+    ("mock_thread SLOT|stop", thread::command),
 
-    ("mock_hook MECHANISM FUNCTION", hooks::hook),
+    ("mock_hook MECHANISM FUNCTION [locked]", hooks::hook),
     ("mock_unhook MECHANISM FUNCTION", hooks::unhook),
     ("mock_hooks", |_| { hooks::print_counts(); Ok(()) }),
 ];

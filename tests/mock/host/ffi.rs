@@ -8,12 +8,13 @@ use libloading::Library;
 
 use crate::clients::ClientEvent;
 use crate::extensions::{Detail, Event};
-use crate::game::{Body, Call, Report, Script};
+use crate::game::{Body, Call, Report, Script, State};
 use crate::hooks::Handler;
 use crate::plugins::Argument;
 use crate::registry::Kind;
+use crate::thread::Filler;
 use crate::world::World;
-use crate::{OPTIONS, Result, console, server};
+use crate::{OPTIONS, Result, console, plugins, server};
 
 /// The address of something that only the C++ side looks into.
 #[repr(transparent)]
@@ -37,13 +38,17 @@ impl Text {
     }
 
     /// The engine's paths are in the system's code page.
-    pub fn leaked_path(path: &str) -> Self {
+    pub fn leaked_path(path: &Path) -> Self {
         #[cfg(unix)]
-        return Self::leaked(path);
+        return Self(
+            CString::new(path.as_os_str().as_encoded_bytes())
+                .expect("a path")
+                .into_raw(),
+        );
         #[cfg(windows)]
         {
             use windows_sys::Win32::Globalization::{CP_ACP, WideCharToMultiByte};
-            let wide = Vec::from_iter(path.encode_utf16().chain([0]));
+            let wide = Vec::from_iter(path.to_string_lossy().encode_utf16().chain([0]));
             let bytes = vec![0; 4 * wide.len()].leak();
             let (room, none) = (bytes.len() as i32, std::ptr::null_mut());
             // SAFETY: the source ends in a null, and the buffer's size goes with it.
@@ -101,8 +106,8 @@ extern "C" fn hear(channel: Channel, text: Text) {
             server::fault(&text);
             std::process::abort()
         }
-        Channel::Log => server::log("L", &text),
-        Channel::ErrorLog => server::log("errors_", &text),
+        Channel::Log => plugins::log("L", &text),
+        Channel::ErrorLog => plugins::log("errors_", &text),
         Channel::Command if text.ends_with('\n') => console::queue(&text),
         Channel::Command => server::fault(&format!("ServerCommand lacks a newline: {text}")),
     }
@@ -139,7 +144,7 @@ macro_rules! bind {
     ($static:ident: $struct:ident = $path:ident { $($name:ident $arguments:tt $(-> $result:ty)?;)* }) => {
         #[allow(non_snake_case, reason = "CreateInterface is the engine's name")]
         pub struct $struct {
-            $(pub $name: extern "C" fn $arguments $(-> $result)?,)*
+            $(pub $name: extern "C-unwind" fn $arguments $(-> $result)?,)*
         }
 
         pub static $static: LazyLock<$struct> = LazyLock::new(|| {
@@ -165,10 +170,15 @@ bind!(GAME: Game = game_library {
     mock_step(Pointer, f32, Option<&Script>, &mut Report);
     mock_repeat(Pointer, Call, u32, &mut Report);
     mock_replacement() -> usize;
+    mock_set_inside(u32, extern "C-unwind" fn(u32));
+    mock_recover();
+    mock_reenter(&World, &mut State);
+    mock_list_fillers(extern "C" fn(&Filler)) -> Pointer;
 });
 
 bind!(VSTDLIB: Vstdlib = vstdlib_library {
-    mock_create(Text, Text) -> bool;
+    mock_create(*mut u8, Text, Text, bool) -> bool;
+    mock_remove(Text) -> *mut u8;
     mock_value(Text) -> Text;
     mock_type(Text, Text) -> bool;
     mock_report_leftovers();
@@ -186,7 +196,7 @@ bind!(SOURCEMOD: SourceMod = sourcemod_library {
     mock_is_running(Pointer, *mut u8, usize) -> bool;
     mock_notify(Pointer, Event);
     mock_detail(Pointer, Detail) -> Text;
-    mock_set_client(u32, Text, Pointer);
+    mock_set_client(u32, Text, i32, Pointer);
     mock_tell_listener(Pointer, ClientEvent, u32);
     mock_set_listeners(Pointer, u32);
     mock_call_native(Pointer, *const i32, *mut i32, u32, u32, *mut u8, usize) -> i32;
@@ -198,4 +208,7 @@ bind!(NEIGHBOURS: Neighbours = neighbours_library {
     mock_get_handler(u32, &mut Handler);
     mock_set_original(u32, usize);
     mock_page(u32) -> usize;
+    mock_own_step_move() -> usize;
+    mock_throw();
+    mock_catch(extern "C-unwind" fn(&mut &mut dyn FnMut()), &mut &mut dyn FnMut()) -> bool;
 });

@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::ffi::{GAME, Pointer};
 use crate::world::Vector;
-use crate::{Result, clients, server};
+use crate::{Result, clients, inside, server};
 
 pub const FL_ONGROUND: i32 = 1;
 pub const FL_BASEVELOCITY: i32 = 1 << 24;
@@ -155,9 +155,9 @@ impl Player {
     }
 }
 
-fn checked(run: impl FnOnce(&mut Report)) -> Report {
+fn checked(mut run: impl FnMut(&mut Report)) -> Report {
     let mut report = Report::default();
-    run(&mut report);
+    inside::catch(&mut || run(&mut report));
     if report.has_stray_write {
         server::fault(&format!(
             "StepMove changed the byte at offset {} of the move data",

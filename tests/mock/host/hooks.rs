@@ -31,6 +31,8 @@ struct Hook {
     saved: Vec<u8>,
     page: usize,
     restores_protection: bool,
+    #[cfg(unix)]
+    is_locked: bool,
 }
 
 thread_local! {
@@ -61,7 +63,7 @@ fn read_pointer(address: usize) -> usize {
 
 /// Crashes, like the real thing, if the page is not writable.
 fn write(address: usize, bytes: &[u8]) {
-    // SAFETY: the server has one thread, and callers pass a slot, a function's entry or a page of ours.
+    // SAFETY: only this thread moves players, and callers pass a slot, a function's entry or a page of ours.
     unsafe { at::<u8>(address).copy_from(bytes.as_ptr(), bytes.len()) }
 }
 
@@ -71,13 +73,46 @@ fn protect(address: usize, length: usize, protection: Protection) -> Result {
 }
 
 fn patch(address: usize, bytes: &[u8], restores_protection: bool) -> Result {
-    let before = region::query(at::<u8>(address))?.protection();
+    let before = restores_protection
+        .then(|| region::query(at::<u8>(address)))
+        .transpose()?;
     protect(address, bytes.len(), Protection::READ_WRITE_EXECUTE)?;
     write(address, bytes);
-    if restores_protection {
-        protect(address, bytes.len(), before)
+    before.map_or(Ok(()), |before| {
+        protect(address, bytes.len(), before.protection())
+    })
+}
+
+/// Maps a copy over the page. Locked, it is shared with a read-only file, so `mprotect` cannot make it writable.
+#[cfg(unix)]
+fn lock_page(address: usize, is_locked: bool) -> Result {
+    use std::os::fd::AsRawFd;
+
+    let size = region::page::size();
+    let page = address / size * size;
+    let path = std::env::temp_dir().join(format!("mock-page-{}", std::process::id()));
+    std::fs::write(&path, read(page, size))?;
+    let file = std::fs::File::open(&path)?;
+    std::fs::remove_file(path)?;
+    let (write, sharing) = if is_locked {
+        (0, libc::MAP_SHARED)
     } else {
-        Ok(())
+        (libc::PROT_WRITE, libc::MAP_PRIVATE)
+    };
+    let rights = libc::PROT_READ | libc::PROT_EXEC | write;
+    // SAFETY: the page keeps its bytes.
+    match unsafe {
+        libc::mmap(
+            at(page),
+            size,
+            rights,
+            sharing | libc::MAP_FIXED,
+            file.as_raw_fd(),
+            0,
+        )
+    } {
+        libc::MAP_FAILED => Err(std::io::Error::last_os_error().into()),
+        _ => Ok(()),
     }
 }
 
@@ -150,20 +185,27 @@ fn relocate(function: usize, to: usize) -> Result<(usize, Vec<u8>)> {
     Ok((decoder.position(), code))
 }
 
+pub fn function_index(name: &str) -> Result<u32> {
+    let found = (0..).zip(FUNCTIONS).find(|(_, known)| *known == name);
+    Ok(found
+        .ok_or_else(|| format!("the functions are {}", FUNCTIONS.join(", ")))?
+        .0)
+}
+
 fn handler_index(args: Args) -> Result<u32> {
-    let (function, _) = (0..)
-        .zip(FUNCTIONS)
-        .find(|(_, name)| *name == args.word(1))
-        .ok_or_else(|| format!("the functions are {}", FUNCTIONS.join(", ")))?;
-    match args.word(0) {
-        "vtable" => Ok(function * 2),
-        "detour" | "detour-1.11" => Ok(function * 2 + 1),
-        _ => Err("the mechanisms are vtable, detour and detour-1.11".into()),
+    let function = function_index(args.word(1))?;
+    match (args.word(0), args.word(1)) {
+        ("vtable", _) | ("supersede", "StepMove") => Ok(function * 2),
+        ("detour" | "detour-1.11", _) | ("supersede-detour", "StepMove") => Ok(function * 2 + 1),
+        _ => Err("the mechanisms are vtable, detour and detour-1.11, and for StepMove supersede and supersede-detour".into()),
     }
 }
 
 pub fn hook(args: Args) -> Result {
     let index = handler_index(args)?;
+    if cfg!(windows) && args.has("locked") {
+        return Err("only Linux can lock a page".into());
+    }
     if INSTALLED.with_borrow(|installed| installed.contains_key(&index)) {
         return Err("that hook is installed already".into());
     }
@@ -178,7 +220,7 @@ pub fn hook(args: Args) -> Result {
     patch(page, &far_jump(handler(index).entry), false)?;
 
     let (slot, function) = TARGETS.get()[index as usize / 2];
-    let (address, length, bytes, original) = if args.word(0) == "vtable" {
+    let (address, length, bytes, original) = if index.is_multiple_of(2) {
         (
             slot,
             size_of::<usize>(),
@@ -201,14 +243,28 @@ pub fn hook(args: Args) -> Result {
             original,
         )
     };
-    (NEIGHBOURS.mock_set_original)(index, original);
+    let supersedes = args.word(0).starts_with("supersede");
+    (NEIGHBOURS.mock_set_original)(
+        index,
+        if supersedes {
+            (NEIGHBOURS.mock_own_step_move)()
+        } else {
+            original
+        },
+    );
     let hook = Hook {
         address,
         saved: read(address, length),
         page,
-        restores_protection: args.word(0) == "detour",
+        restores_protection: args.word(0).ends_with("detour"),
+        #[cfg(unix)]
+        is_locked: args.has("locked"),
     };
     patch(address, &bytes, hook.restores_protection)?;
+    #[cfg(unix)]
+    if hook.is_locked {
+        lock_page(address, true)?;
+    }
     INSTALLED.with_borrow_mut(|installed| installed.insert(index, hook));
     Ok(())
 }
@@ -219,6 +275,10 @@ pub fn unhook(args: Args) -> Result {
     let hook = INSTALLED
         .with_borrow_mut(|installed| installed.remove(&index))
         .ok_or("that hook is not installed")?;
+    #[cfg(unix)]
+    if hook.is_locked {
+        lock_page(hook.address, false)?;
+    }
     match hook.restores_protection {
         true => patch(hook.address, &hook.saved, true)?,
         false => write(hook.address, &hook.saved),

@@ -8,6 +8,7 @@ mod ffi;
 mod game;
 mod hooks;
 mod hop;
+mod inside;
 mod load;
 mod memory;
 mod plugins;
@@ -15,8 +16,10 @@ mod registry;
 mod replay;
 mod scenes;
 mod server;
+mod thread;
 mod world;
 
+use std::ffi::OsString;
 use std::io::BufRead;
 use std::path::PathBuf;
 use std::sync::LazyLock;
@@ -38,24 +41,25 @@ struct Options {
 }
 
 static OPTIONS: LazyLock<Options> = LazyLock::new(|| {
-    let mut arguments = std::env::args().skip(1);
+    let mut arguments = std::env::args_os().skip(1);
     let mut next = || {
         arguments
             .next()
             .expect("start this with scripts/mock-srcds")
     };
-    let path = |text| std::path::absolute(text).expect("a path");
+    let text = |word: OsString| word.to_string_lossy().into_owned();
+    let path = |word| std::path::absolute(word).expect("a path");
     Options {
         root: path(next()),
-        folder: next(),
-        game: next(),
-        sourcemod: next(),
-        map: next(),
+        folder: text(next()),
+        game: text(next()),
+        sourcemod: text(next()),
+        map: text(next()),
         game_library: path(next()),
         vstdlib_library: path(next()),
         sourcemod_library: path(next()),
         neighbours_library: path(next()),
-        before: arguments.collect(),
+        before: arguments.map(text).collect(),
     }
 });
 

@@ -7,7 +7,7 @@ use crate::commands::Args;
 use crate::ffi::{SOURCEMOD, Text, with_error};
 use crate::registry::{self, Kind};
 use crate::world::Vector;
-use crate::{Result, console};
+use crate::{Result, console, server};
 
 const PARAM_FLOAT: i32 = 4;
 const PARAM_ARRAY: i32 = 9;
@@ -23,6 +23,9 @@ pub struct Argument {
 thread_local! {
     /// For each forward, the listener's result and the commands that it runs.
     static LISTENERS: RefCell<HashMap<String, (i32, String)>> = RefCell::default();
+    /// What a game-log hook runs.
+    static ON_LOG: RefCell<String> = RefCell::default();
+    static WITHIN_LOG: Cell<bool> = const { Cell::new(false) };
 }
 
 pub fn add(args: Args) -> Result {
@@ -48,6 +51,10 @@ pub fn native(args: Args) -> Result {
 
 /// Calls the native that `words` name, with the arguments that follow, and describes the outcome.
 pub fn call_native(words: &[String], times: u32) -> Result<String> {
+    let (words, is_float) = match words.split_last() {
+        Some((last, others)) if last == "float" => (others, true),
+        _ => (words, false),
+    };
     let (name, arguments) = words.split_first().ok_or("which native?")?;
     let native =
         registry::find(Kind::Native, name).ok_or_else(|| format!("{name} is not bound"))?;
@@ -77,11 +84,27 @@ pub fn call_native(words: &[String], times: u32) -> Result<String> {
             size,
         )
     });
-    Ok(if error.is_empty() {
-        format!("{name} = {result}")
-    } else {
+    Ok(if !error.is_empty() {
         format!("{name} {error}")
+    } else if is_float {
+        format!("{name} = {:?}", f32::from_bits(result.cast_unsigned()))
+    } else {
+        format!("{name} = {result}")
     })
+}
+
+pub fn on_log(args: Args) -> Result {
+    ON_LOG.set(args.0.join(" "));
+    Ok(())
+}
+
+/// An extension's log line, which a plugin's hook sees.
+pub fn log(file_prefix: &str, text: &str) {
+    server::log(file_prefix, text);
+    if !WITHIN_LOG.replace(true) {
+        console::run_now(&ON_LOG.with_borrow(Clone::clone));
+        WITHIN_LOG.set(false);
+    }
 }
 
 pub fn is_heard(forward: &str) -> bool {

@@ -46,8 +46,14 @@ impl Scene {
         }
     }
 
-    /// Builds the world, and puts the player in it.
+    /// Installs the world, and puts the player in it.
     pub fn stage(&self) -> Result<Player> {
+        let (world, body) = self.build();
+        world.install();
+        Ok(Player::get()?.edit(|old| *old = body))
+    }
+
+    pub fn build(&self) -> (World, Body) {
         let obstacle = match self.obstacle {
             Obstacle::Ramp { degrees } => {
                 let [cos, sin, _] = Vector::heading(degrees).0;
@@ -65,16 +71,14 @@ impl Scene {
         if self.under_water {
             world.water_height = self.at.z() + 256.0;
         }
-        world.install();
 
         let velocity = Vector::heading(self.yaw) * self.speed + Vector::UP * self.vertical_speed;
         let gap = (velocity + self.base_velocity).0[0] * world.frametime * self.ticks_to_contact;
         let origin = self.at + Vector([-HALF_WIDTH - gap.max(2.0 * SURFACE_GAP), 0.0, SURFACE_GAP]);
-        Ok(Player::get()?.edit(|body| {
-            *body = Body::running(origin, velocity, self.yaw);
-            body.push(self.base_velocity);
-            body.buttons |= if self.jumps { IN_JUMP } else { 0 };
-        }))
+        let mut body = Body::running(origin, velocity, self.yaw);
+        body.push(self.base_velocity);
+        body.buttons |= if self.jumps { IN_JUMP } else { 0 };
+        (world, body)
     }
 }
 

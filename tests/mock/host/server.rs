@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::SystemTime;
 
-use crate::clients::{self, ClientEvent};
+use crate::clients::{self, Client, ClientEvent};
 use crate::extensions::{self, Event};
 use crate::ffi::{Host, NEIGHBOURS, SOURCEMOD, Text, c_string};
 use crate::{OPTIONS, Result, console, hooks, plugins, registry};
@@ -30,8 +30,8 @@ pub fn boot() -> Result {
         add: registry::add,
         remove: registry::remove,
         call_listeners: plugins::call_listeners,
-        game_path: Text::leaked_path(&OPTIONS.root.to_string_lossy()),
-        sourcemod_path: Text::leaked_path(&sourcemod_path().to_string_lossy()),
+        game_path: Text::leaked_path(&OPTIONS.root),
+        sourcemod_path: Text::leaked_path(&sourcemod_path()),
         game_folder: Text::leaked(&OPTIONS.folder),
     });
     let version = match OPTIONS.sourcemod.as_str() {
@@ -39,8 +39,8 @@ pub fn boot() -> Result {
         "1.12" => "1.12.0.7246",
         _ => "1.13.0.7407",
     };
-    console::create("sourcemod_version", Some(version))?;
-    clients::connect(1)?;
+    console::create("sourcemod_version", Some(version), false)?;
+    clients::connect(1, None)?;
     OPTIONS
         .before
         .iter()
@@ -52,7 +52,7 @@ pub fn boot() -> Result {
 }
 
 /// Returns the clients that it dropped.
-fn end_map() -> Vec<u32> {
+fn end_map() -> Vec<Client> {
     let dropped = clients::disconnect_all();
     if MAP_RUNNING.replace(false) {
         extensions::notify_all(Event::MapEnd);
@@ -78,7 +78,7 @@ pub fn change_level(map: &str) -> Result {
     clients::tell_listeners(ClientEvent::ServerActivated, 0);
     queue_config("sourcemod/sourcemod.cfg");
     console::drain();
-    waiting.into_iter().try_for_each(clients::connect)
+    waiting.into_iter().try_for_each(clients::admit)
 }
 
 /// The engine runs its command buffer even while it hibernates.

@@ -2,6 +2,7 @@
 #include "observer.h"
 
 Report report;
+void (*inside[3])(Function);
 static Storage<CCSGameMovement> movement_storage;
 static CGameMovement* movement;
 
@@ -126,22 +127,34 @@ template <class Calls> static void watch_move_data(Calls calls) {
     report.stray_offset = index - static_cast<int>(sizeof guarded.before);
 }
 
+static void call_step_move(CGameMovement& mover, Vector& dest, CGameTrace& trace) {
+#if INLINE_STEP
+    shift_stack([&] { step_copy(mover, dest, trace); });
+#else
+    shift_stack([&] { mover.StepMove(dest, trace); });
+#endif
+}
+
 void observe_step_move(CGameMovement& mover, Vector& dest, CGameTrace& trace) {
     report.start = state_of(guarded.move);
-    watch_move_data([&] { shift_stack([&] { mover.StepMove(dest, trace); }); });
+    watch_move_data([&] { call_step_move(mover, dest, trace); });
     report.result = state_of(guarded.move);
     if (!trace.startsolid && !trace.allsolid) report.up.origin = trace.endpos;
     report.step_moves++;
 }
 
-// Sets the scene as WalkMove has it just before StepMove.
-static CMoveData& prepare_step(CBasePlayer& player, Vector& dest, CGameTrace& trace) {
-    CMoveData& move = SetupMove(player);
+static void aim(CMoveData& move, Vector& dest, CGameTrace& trace) {
     movement->mv = &move;
-    move.m_outWishVel = player.body.facing * move.m_flMaxSpeed;
     dest = move.m_vecAbsOrigin + move.m_vecVelocity * world.frametime;
     dest.z = move.m_vecAbsOrigin.z;
     movement->trace_player(move.m_vecAbsOrigin, dest, trace);
+}
+
+// Sets the scene as WalkMove has it just before StepMove.
+static CMoveData& prepare_step(CBasePlayer& player, Vector& dest, CGameTrace& trace) {
+    CMoveData& move = SetupMove(player);
+    move.m_outWishVel = player.body.facing * move.m_flMaxSpeed;
+    aim(move, dest, trace);
     return move;
 }
 
@@ -171,6 +184,30 @@ EXPORT void mock_step(CBasePlayer* player, float step_height, const Script* answ
     *out = report;
 }
 
+EXPORT void mock_set_inside(Function function, void (*run)(Function)) {
+    inside[static_cast<int>(function)] = run;
+}
+
+// Forgets the move that an exception cut short.
+EXPORT void mock_recover() { script = nullptr, multiplier_passed = 0; }
+
+// From within a move, runs StepMove on other move data in another world. Then the outer move goes on.
+EXPORT void mock_reenter(const World* inner_world, State* state) {
+    const World outer_world = world;
+    const Report outer_report = report;
+    const Script* outer_script = script;
+    CMoveData *outer_move = movement->mv, move = *outer_move;
+    mock_recover();
+    world = *inner_world;
+    set_state(move, *state);
+    Vector dest;
+    CGameTrace trace;
+    aim(move, dest, trace);
+    movement->StepMove(dest, trace);
+    *state = state_of(move);
+    world = outer_world, report = outer_report, script = outer_script, movement->mv = outer_move;
+}
+
 // Matches `Call` in host/game.rs.
 enum class Call { StepMove, TryPlayerMove, Tick };
 
@@ -189,7 +226,7 @@ EXPORT void mock_repeat(CBasePlayer* player, Call call, unsigned count, Report* 
                 Vector dest = first_dest;
                 CGameTrace trace = first_trace;
                 if (call == Call::StepMove)
-                    shift_stack([&] { movement->StepMove(dest, trace); });
+                    call_step_move(*movement, dest, trace);
                 else
                     shift_stack([&] { movement->move_through_air(); });
             }

@@ -1,5 +1,6 @@
 // The movement classes, with each game's virtuals in that game's order. The compiler picks the slots.
 #pragma once
+#include "extras.h"
 #include "player.h"
 
 #if GAME == CSGO
@@ -18,24 +19,30 @@
 #endif
 
 // A filler does no physics. It digests its arguments, so that its caller can tell if a hook damaged one.
-extern unsigned last_digest;
+// The object that another thread uses has a digest of its own.
+extern const void* other_movement;
+inline unsigned& last_digest(const void* movement) {
+    static unsigned digests[2];
+    return digests[movement == other_movement];
+}
 template <class... A> unsigned digest(unsigned sum, const A&... arguments) {
     const auto add = [&sum](const void* value, size_t size) {
         // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it cannot see a float's bytes
         for (size_t i = 0; i < size; i++) sum = sum * 31 + static_cast<const unsigned char*>(value)[i];
     };
     (add(&arguments, sizeof(A)), ...); // NOLINT(bugprone-sizeof-expression): pointers count by value
-    return last_digest = sum;
+    return sum;
 }
 #define FILLER(kind, result, name, parameters, ...)                                                          \
     kind result name parameters {                                                                            \
-        return static_cast<result>(digest(__LINE__, this __VA_OPT__(, ) __VA_ARGS__));                       \
+        const unsigned sum = last_digest(this) = digest(__LINE__, this __VA_OPT__(, ) __VA_ARGS__);          \
+        return static_cast<result>(sum);                                                                     \
     }
 
 class IGameMovement {
 public:
     virtual ~IGameMovement() = default;
-    virtual void ProcessMovement(CBasePlayer* mover, CMoveData* move) = 0;
+    virtual void ProcessMovement(CBasePlayer* mover, CMoveData* move EXTRA_PARAMETERS) = 0;
     FILLER(CSGO_VIRTUAL, void, Reset, ())
     virtual void StartTrackPredictionErrors(CBasePlayer* mover) = 0;
     FILLER(virtual, void, FinishTrackPredictionErrors, (CBasePlayer * mover), mover)
@@ -65,7 +72,7 @@ using MovementBase = IGameMovement;
 
 class CGameMovement : public MovementBase {
 public:
-    void ProcessMovement(CBasePlayer* mover, CMoveData* move) override;
+    void ProcessMovement(CBasePlayer* mover, CMoveData* move EXTRA_DEFAULTS) override;
     void StartTrackPredictionErrors(CBasePlayer* mover) override { player = mover; }
     Vector GetPlayerMins(bool /*ducked*/) const override { return {-16, -16, 0}; }
     Vector GetPlayerMaxs(bool ducked) const override { return {16, 16, ducked ? 54.0F : 72.0F}; }
@@ -105,7 +112,8 @@ public:
     FILLER(virtual, void, FullTossMove, ())
     virtual void FullLadderMove();
     virtual int TryPlayerMove(Vector* first_dest = nullptr,
-                              CGameTrace* first_trace = nullptr SINCE_2025(float multiplier = 0));
+                              CGameTrace* first_trace = nullptr SINCE_2025(float multiplier = 0)
+                                  EXTRA_DEFAULTS);
     FILLER(virtual, bool, LadderMove, ())
     FILLER(virtual, bool, OnLadder, (CGameTrace & trace), trace.endpos)
     FILLER(virtual, float, LadderDistance, () const)
@@ -137,8 +145,9 @@ public:
     FILLER(virtual, unsigned, TestPlayerPosition, (const Vector& position, int group, CGameTrace& trace),
            position, group, trace.fraction)
     virtual void SetGroundEntity(CGameTrace* trace);
-    virtual void StepMove(Vector& dest, CGameTrace& trace);
+    virtual void StepMove(Vector& dest, CGameTrace& trace EXTRA_DEFAULTS);
     void step_in_disguise(Vector& dest, CGameTrace& trace);
+    template <class F> void step(Vector& dest, CGameTrace& trace, F between_moves);
     FILLER(CSGO_VIRTUAL, size_t, LockTraceFilter, (int group), group)
     FILLER(CSGO_VIRTUAL, void, UnlockTraceFilter, (void*& filter), filter)
     FILLER(virtual, bool, GameHasLadders, () const)

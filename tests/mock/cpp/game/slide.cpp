@@ -1,43 +1,33 @@
 // The two functions under test, and the traces that they make.
 #include "observer.h"
+#include "step.h"
 
 const Script* script;
-static float multiplier_passed;
+float multiplier_passed;
 
-void CGameMovement::StepMove(Vector& dest, CGameTrace& trace) {
+constexpr auto between_moves = [] { run_inside(Function::StepMove); };
+
+#ifdef DISGUISE
+void CGameMovement::step_in_disguise(Vector& dest, CGameTrace& trace) { step(dest, trace, between_moves); }
+#endif
+
+void CGameMovement::StepMove(Vector& dest, CGameTrace& trace EXTRA_PARAMETERS) {
+    CHECK_EXTRAS();
 #ifdef DISGUISE
     // Its structure cannot be followed through a pointer.
     void (CGameMovement::*const volatile body)(Vector&, CGameTrace&) = &CGameMovement::step_in_disguise;
     (this->*body)(dest, trace);
-}
-
-void CGameMovement::step_in_disguise(Vector& dest, CGameTrace& trace) {
+#else
+    step(dest, trace, between_moves);
 #endif
-    const Vector start = mv->m_vecAbsOrigin, start_velocity = mv->m_vecVelocity;
-    const float reach = player->steps_automatically ? player->step_size + SURFACE_GAP : 0;
-
-    Vector target = dest;
-    TryPlayerMove(&target, &trace);
-    const Vector down = mv->m_vecAbsOrigin, down_velocity = mv->m_vecVelocity;
-
-    mv->m_vecAbsOrigin = start;
-    mv->m_vecVelocity = start_velocity;
-    trace_player(mv->m_vecAbsOrigin, start.raised(reach), trace);
-    if (!trace.startsolid && !trace.allsolid) mv->m_vecAbsOrigin = trace.endpos;
-    TryPlayerMove();
-    trace_player(mv->m_vecAbsOrigin, mv->m_vecAbsOrigin.raised(-reach), trace);
-    if (!trace.startsolid && !trace.allsolid) mv->m_vecAbsOrigin = trace.endpos;
-
-    if (trace.plane.normal.z < WALKABLE_NORMAL_Z ||
-        (down - start).flat_length_squared() > (mv->m_vecAbsOrigin - start).flat_length_squared()) {
-        mv->m_vecAbsOrigin = down;
-        mv->m_vecVelocity = down_velocity;
-    } else {
-        mv->m_vecVelocity.z = down_velocity.z; // The boost.
-    }
-    const float rise = mv->m_vecAbsOrigin.z - start.z;
-    if (rise > 0) mv->m_outStepHeight += rise;
 }
+
+#if INLINE_STEP
+void step_copy(CGameMovement& movement, Vector& dest, CGameTrace& trace) {
+    asm volatile("nop"); // Identical functions would be folded into one.
+    movement.step(dest, trace, between_moves);
+}
+#endif
 
 int CGameMovement::ClipVelocity(Vector& in, Vector& normal, Vector& out, float overbounce) {
     out = in - normal * (in.dot(normal) * overbounce);
@@ -93,18 +83,22 @@ __attribute__((always_inline)) static inline int slide(CGameMovement& movement, 
     } else if (!moved) {
         velocity = {};
     }
+    run_inside(Function::TryPlayerMove);
     movement.PlayerRoughLandingEffects(0);
     (first_dest ? report.down : report.up) = state_of(*movement.mv);
     return blocked;
 }
 
-int CGameMovement::TryPlayerMove(Vector* first_dest, CGameTrace* first_trace SINCE_2025(float multiplier)) {
+int CGameMovement::TryPlayerMove(Vector* first_dest,
+                                 CGameTrace* first_trace SINCE_2025(float multiplier) EXTRA_PARAMETERS) {
+    CHECK_EXTRAS();
     return slide(*this, first_dest, first_trace SINCE_2025(multiplier));
 }
 
 // What a plugin like MomSurfFix runs in TryPlayerMove's place.
 static int METHOD replacement(CGameMovement* movement, Vector* first_dest,
-                              CGameTrace* first_trace SINCE_2025(float multiplier)) {
+                              CGameTrace* first_trace SINCE_2025(float multiplier) EXTRA_PARAMETERS) {
+    CHECK_EXTRAS();
     return slide(*movement, first_dest, first_trace SINCE_2025(multiplier));
 }
 EXPORT void* mock_replacement() { return reinterpret_cast<void*>(&replacement); }

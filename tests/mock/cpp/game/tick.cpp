@@ -1,35 +1,70 @@
 // One tick of a player's movement: on the ground, in the air and in water.
 #include "observer.h"
+#include "slots.h"
 
-unsigned last_digest;
+constexpr float JUMP_SPEED = 301.993378F, STOP_SPEED = 75, AIR_DUCK_LIFT = 9;
 
-constexpr float JUMP_SPEED = 301.993378F, SLIDE_SPEED = 140, STOP_SPEED = 75, AIR_DUCK_LIFT = 9;
-
-void CGameMovement::ProcessMovement(CBasePlayer* mover, CMoveData* move) {
+void CGameMovement::ProcessMovement(CBasePlayer* mover, CMoveData* move EXTRA_PARAMETERS) {
+    CHECK_EXTRAS();
     player = mover;
     mv = move;
     DiffPrint("start %f", static_cast<double>(mv->m_vecAbsOrigin.z));
+    run_inside(Function::ProcessMovement);
     PlayerMove();
     mv->m_nOldButtons = mv->m_nButtons;
 }
 
 // Calls a filler directly and then through the vtable. Whatever is hooked there, both must agree.
-template <class Direct, class Virtual> static void compare(const char* name, Direct direct, Virtual hooked) {
-    const auto outcome = [](auto call) {
-        last_digest = 0;
+template <class Direct, class Virtual>
+static void compare(const void* movement, const char* name, Direct direct, Virtual hooked) {
+    unsigned& last = last_digest(movement);
+    const auto outcome = [&last](auto call) {
+        last = 0;
         if constexpr (__is_same(decltype(call()), void)) {
             call();
-            return last_digest;
+            return last;
         } else {
             const auto result = call();
-            return digest(last_digest, result);
+            return digest(last, result);
         }
     };
     if (outcome(direct) != outcome(hooked)) say(Channel::Fatal, "a call of %s was damaged", name);
 }
-#define CHECK(name, ...)                                                                                     \
+#define CHECK_ON(movement, name, ...)                                                                        \
     compare(                                                                                                 \
-        #name, [&] { return CCSGameMovement::name(__VA_ARGS__); }, [&] { return name(__VA_ARGS__); })
+        movement, #name, [&] { return movement->CCSGameMovement::name(__VA_ARGS__); },                       \
+        [&] { return movement->name(__VA_ARGS__); })
+#define CHECK(...) CHECK_ON(this, __VA_ARGS__)
+
+static Storage<CCSGameMovement> other_storage;
+const void* other_movement = &other_storage;
+
+// Matches `Filler` in host/thread.rs.
+struct Filler {
+    const char* name;
+    int slot;
+    void (*check)(CCSGameMovement* movement);
+};
+
+// Lists the fillers that another thread may call, and returns the object to call them on.
+EXPORT CCSGameMovement* mock_list_fillers(void (*found)(const Filler*)) {
+    static CGameTrace trace;
+    const auto list = [found](const Filler& filler) { found(&filler); };
+#define LIST(name, ...)                                                                                      \
+    list({#name, slot_of(&CCSGameMovement::name __VA_OPT__(, ) __VA_ARGS__),                                 \
+          [](CCSGameMovement* other) { CHECK_ON(other, name, __VA_ARGS__); }})
+    LIST(FullTossMove);
+    LIST(LadderMove);
+    LIST(OnLadder, trace);
+    LIST(LadderDistance);
+    LIST(CanUnduck);
+    LIST(TestPlayerPosition, trace.endpos, COLLISION_GROUP_PLAYER_MOVEMENT, trace);
+    LIST(GameHasLadders);
+    LIST(PreventBunnyJumping);
+    LIST(DuckUntilOnGround, 0.4F);
+    LIST(StaminaCost, 1315.8F, 1);
+    return other_storage.build();
+}
 
 // Every tick uses the slots around the ones that get hooked, so a hook on a wrong slot is really called.
 void CCSGameMovement::PlayerMove() {

@@ -19,6 +19,8 @@ struct Vector {
 
 // How far short of a surface a sweep stops.
 constexpr float SURFACE_GAP = 0.03125F;
+// A player who rises faster is not on the ground.
+constexpr float SLIDE_SPEED = 140;
 constexpr double WALKABLE_NORMAL_Z = 0.7;
 
 struct CGameTrace {

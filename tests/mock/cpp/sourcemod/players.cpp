@@ -9,11 +9,14 @@ public:
     virtual const char* GetName() { return name; }
     UNIMPLEMENTED(GetIPAddress, GetAuthString, GetEdict)
     virtual bool IsInGame() { return entity != nullptr; }
-    virtual bool IsConnected() { return name[0] != '\0'; }
+    virtual bool IsConnected() { return user_id != -1; }
     virtual bool IsFakeClient() { return false; }
-    UNIMPLEMENTED(GetAdminId, SetAdminId, GetUserId, GetLanguageId, GetPlayerInfo)
+    UNIMPLEMENTED(GetAdminId, SetAdminId)
+    virtual int GetUserId() { return user_id; }
+    UNIMPLEMENTED(GetLanguageId, GetPlayerInfo)
 
-    char name[32]{};
+    char name[128]{};
+    int user_id = -1;
     CBaseEntity* entity = nullptr;
 };
 static constinit IGamePlayer players[MAX_CLIENTS + 1];
@@ -36,7 +39,8 @@ public:
     virtual void OnClientSettingsChanged(int client) = 0;
 };
 
-EXPORT void mock_set_client(int client, const char* name, CBaseEntity* entity) {
+EXPORT void mock_set_client(int client, const char* name, int user_id, CBaseEntity* entity) {
+    players[client].user_id = user_id;
     format(players[client].name, sizeof players[client].name, "%s", name);
     players[client].entity = entity;
 }
@@ -80,7 +84,13 @@ public:
     virtual IGamePlayer* GetGamePlayer(int client) { return is_client(client) ? &players[client] : nullptr; }
     UNIMPLEMENTED_OVERLOAD(GetGamePlayer, edict_t* /*edict*/)
     virtual int GetMaxClients() { return MAX_CLIENTS; }
-    UNIMPLEMENTED(GetNumPlayers, GetClientOfUserId, IsServerActivated, GetReplyTo, SetReplyTo)
+    UNIMPLEMENTED(GetNumPlayers)
+    virtual int GetClientOfUserId(int user_id) {
+        for (int client = 1; user_id >= 0 && client <= MAX_CLIENTS; client++)
+            if (players[client].user_id == user_id) return client;
+        return 0;
+    }
+    UNIMPLEMENTED(IsServerActivated, GetReplyTo, SetReplyTo)
 };
 static IPlayerManager the_player_manager("IPlayerManager", SOURCEMOD == 11 ? 21 : 22);
 SMInterface* const player_manager = &the_player_manager;

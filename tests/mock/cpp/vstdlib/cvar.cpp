@@ -70,22 +70,52 @@ public:
 };
 static CCvar cvar;
 
+// Another engine branch's console. It has the name of CS:GO's, but other slots.
+static void refuse() { say(Channel::Fatal, "a slot of another engine's console was called"); }
+
 EXPORT void* CreateInterface(const char* name, int* failed) {
-    const bool known = equal(name, IS_CSGO ? "VEngineCvar007" : "VEngineCvar004");
+    const bool known = equal(name, IS_CSGO || OTHER_ENGINE ? "VEngineCvar007" : "VEngineCvar004");
     if (failed) *failed = !known;
-    return known ? &cvar : nullptr;
+    if (!known) return nullptr;
+    if (!OTHER_ENGINE) return &cvar;
+    static void (*vtable[64])(), (**object)() = vtable;
+    for (auto*& slot : vtable) slot = refuse;
+    return &object;
 }
 
-// What SourceMod and its plugins own.
-static Storage<ConVar> owned[32];
-static Storage<ConVar>* owned_end = owned;
+// Another extension has its own tier1, and so its own vtables.
+class ForeignConVar : public ConVar {
+    using ConVar::ConVar;
+};
 
-// Creates a ConVar, or a command if there is no value. The texts must outlive it.
-EXPORT bool mock_create(const char* name, const char* value) {
-    if (find(name) || owned_end == owned + sizeof owned / sizeof *owned) return false;
-    Storage<ConVar>& place = *owned_end++;
-    cvar.RegisterConCommand(value ? place.build(name, value) : new (place.bytes) ConCommandBase(name, "", 0));
+// What SourceMod, its plugins and other extensions own.
+static ConCommandBase* owned[32];
+
+static ConCommandBase** find_owned(const ConCommandBase* entry) {
+    for (ConCommandBase*& place : owned)
+        if (place == entry) return &place;
+    return nullptr;
+}
+
+// Creates a ConVar in `page`, or a command if there is no value. The texts must outlive it.
+EXPORT bool mock_create(void* page, const char* name, const char* value, bool is_foreign) {
+    ConCommandBase** place = find_owned(nullptr);
+    if (find(name) || !place) return false;
+    if (!value)
+        *place = new (page) ConCommandBase(name, "", 0);
+    else
+        *place = is_foreign ? new (page) ForeignConVar(name, value) : new (page) ConVar(name, value);
+    cvar.RegisterConCommand(*place);
     return true;
+}
+
+// Unregisters what mock_create made, and returns its page.
+EXPORT void* mock_remove(const char* name) {
+    ConCommandBase *entry = find(name), **place = find_owned(entry);
+    if (!entry || !place) return nullptr;
+    cvar.UnregisterConCommand(entry);
+    *place = nullptr;
+    return entry;
 }
 
 EXPORT const char* mock_value(const char* name) {
@@ -119,13 +149,10 @@ EXPORT bool mock_type(const char* name, const char* value) {
 }
 
 EXPORT void mock_report_leftovers() {
-    for (const ConCommandBase* entry = first; entry; entry = entry->next) {
-        const auto* place = reinterpret_cast<const Storage<ConVar>*>(entry);
-        if (place < owned || place >= owned_end) say(Channel::Fault, "left behind: ConVar %s", entry->name);
-    }
-    for (Storage<ConVar>* place = owned; place < owned_end; place++)
-        if (!place->get()->registered)
-            say(Channel::Fault, "another's %s was unregistered", place->get()->name);
+    for (const ConCommandBase* entry = first; entry; entry = entry->next)
+        if (!find_owned(entry)) say(Channel::Fault, "left behind: ConVar %s", entry->name);
+    for (const ConCommandBase* entry : owned)
+        if (entry && !entry->registered) say(Channel::Fault, "another's %s was unregistered", entry->name);
     for (const ChangeCallback callback : callbacks)
         if (callback) say(Channel::Fault, "left behind: a ConVar change callback");
 }
