@@ -129,9 +129,11 @@ need_engine() {
     esac
     pick "$name" vstdlib.dll
     need_library vstdlib_library "$picked" "$default_compiler" "${convar[@]}" vstdlib/{convar,cvar}.cpp
+    local version=("-DMINOR=$sourcemod_minor" "-DBUILD=$sourcemod_build" "-DMOVED_SLOTS=${MOCK_MOVED_SLOTS:-0}")
+    # Each method keeps a symbol of its own.
+    [[ $target != linux* ]] || version+=(-fno-ipa-icf)
     pick sourcemod.logic.so sourcemod.logic.dll
-    need_library sourcemod_library "$picked" "$default_compiler" "-DSOURCEMOD=${sourcemod#1.}" \
-        sourcemod/{core,players,forwards,plugins}.cpp
+    need_library sourcemod_library "$picked" "$default_compiler" "${version[@]}" sourcemod/{core,players,forwards,plugins}.cpp
     # A 64-bit DLL lands within a jump of the game only if it asks to.
     [[ $target != windows64 ]] || layout+=("-Wl,/base:0x190000000")
     [[ $target != linux* ]] || layout+=(-fexceptions)

@@ -124,7 +124,7 @@ impl Extension {
         // SAFETY: this is the entry point's type in every SourceMod.
         let entry = unsafe { library.get::<extern "C" fn() -> Pointer>("GetSMExtAPI") };
         let api = entry.map_err(|_| "Unable to find extension entry point")?();
-        let (oldest, newest) = if OPTIONS.sourcemod == "1.13" {
+        let (oldest, newest) = if (SOURCEMOD.mock_needs_api_9)() {
             (9, 9)
         } else {
             (0, 8)

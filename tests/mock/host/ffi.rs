@@ -185,6 +185,8 @@ bind!(VSTDLIB: Vstdlib = vstdlib_library {
 });
 
 bind!(SOURCEMOD: SourceMod = sourcemod_library {
+    mock_version() -> Text;
+    mock_needs_api_9() -> bool;
     mock_start(&Host);
     mock_set_map(Text);
     mock_run_frame_hooks();

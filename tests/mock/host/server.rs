@@ -34,12 +34,8 @@ pub fn boot() -> Result {
         sourcemod_path: Text::leaked_path(&sourcemod_path()),
         game_folder: Text::leaked(&OPTIONS.folder),
     });
-    let version = match OPTIONS.sourcemod.as_str() {
-        "1.11" => "1.11.0.6970",
-        "1.12" => "1.12.0.7246",
-        _ => "1.13.0.7407",
-    };
-    console::create("sourcemod_version", Some(version), false)?;
+    let version = (SOURCEMOD.mock_version)().read();
+    console::create("sourcemod_version", version.as_deref(), false)?;
     clients::connect(1, None)?;
     OPTIONS
         .before

@@ -3,7 +3,7 @@
 #include "../runtime.h"
 
 // They fill every argument register. With TryPlayerMove's own they take 8 words of stack beyond the
-// registers on 64-bit, and 14 in all on 32-bit Linux.
+// registers on 64-bit, and 12 in all on 32-bit Linux.
 // clang-format off
 #define EIGHT_EXTRAS(X, Real) \
     X(size_t, 1) X(Real, 2) X(size_t, 3) X(Real, 4) X(size_t, 5) X(Real, 6) X(size_t, 7) X(Real, 8)
@@ -16,7 +16,7 @@
     X(size_t, 9) X(double, 10) X(size_t, 11) X(double, 12) X(size_t, 13) X(double, 14) X(size_t, 15) \
     X(double, 16) X(size_t, 17) X(size_t, 18)
 #else
-#define EACH_EXTRA(X) EIGHT_EXTRAS(X, float) X(size_t, 9) X(float, 10)
+#define EACH_EXTRA(X) EIGHT_EXTRAS(X, float)
 #endif
 // clang-format on
 

@@ -4,6 +4,11 @@
 Host host;
 char current_map[256];
 
+#define QUOTE(text) #text
+#define VERSION(minor, build) "1." QUOTE(minor) ".0." QUOTE(build)
+EXPORT const char* mock_version() { return VERSION(MINOR, BUILD); }
+EXPORT bool mock_needs_api_9() { return SINCE(13, 7352); }
+
 EXPORT void mock_start(const Host* given) { host = *given; }
 EXPORT void mock_set_map(const char* name) { format(current_map, sizeof current_map, "%s", name); }
 
@@ -114,7 +119,7 @@ private:
             say(channel, "%s", text);
     }
 };
-static ISourceMod the_source_mod("ISourceMod", 14);
+static ISourceMod the_source_mod("ISourceMod", SINCE(10, 6226) ? 14 : 13);
 SMInterface* const source_mod = &the_source_mod;
 
 class ICommandArgs {

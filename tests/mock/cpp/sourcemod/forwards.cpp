@@ -1,4 +1,4 @@
-// Forwards. SourceMod 1.13 reordered their virtuals.
+// Forwards. SourceMod 1.13 moved their virtuals twice.
 #include "shared.h"
 
 enum { Param_Any = 0, Param_Cell = 2, Param_Float = 4, Param_Array = 9 };
@@ -6,29 +6,40 @@ constexpr unsigned MAX_ARGUMENTS = 32;
 constexpr int SP_ERROR_PARAM = 4;
 struct CallArgs;
 
-#if SOURCEMOD < 13
+// The namespace and the types give the methods' symbols SourceMod's own parameter lists.
+namespace SourceMod {
+enum ExecType : int;
+enum ParamType : int;
+class IForwardFilter;
+
+#if !SINCE(13, 7351)
 class IForward {
 public:
+    ADDED_VIRTUALS()
     virtual int PushCell(cell_t value) = 0;
     UNIMPLEMENTED(PushCellByRef)
     virtual int PushFloat(float value) = 0;
     UNIMPLEMENTED(PushFloatByRef)
     virtual int PushArray(cell_t* array, unsigned count, int flags) = 0;
     UNIMPLEMENTED(PushString, PushStringEx, Cancel)
+#if SINCE(13, 7315)
+    UNIMPLEMENTED(PushInt64)
+#endif
     virtual ~IForward() = default;
     UNIMPLEMENTED(GetForwardName)
     virtual unsigned GetFunctionCount() = 0;
     UNIMPLEMENTED(GetExecType)
-    virtual int Execute(cell_t* result, void* filter) = 0;
+    virtual int Execute(cell_t* result, IForwardFilter* filter) = 0;
 };
 #else
 class IForward {
 public:
     virtual ~IForward() = default;
+    ADDED_VIRTUALS()
     UNIMPLEMENTED(GetForwardName)
     virtual unsigned GetFunctionCount() = 0;
     UNIMPLEMENTED(GetExecType)
-    virtual int Execute(cell_t* result, void* filter) = 0;
+    virtual int Execute(cell_t* result, IForwardFilter* filter) = 0;
     virtual int PushArray(cell_t* array, unsigned count, int flags) = 0;
     UNIMPLEMENTED(PushString)
     virtual int PushCell(cell_t value) = 0;
@@ -38,6 +49,8 @@ public:
     UNIMPLEMENTED_OVERLOAD(Execute, const CallArgs& /*arguments*/, cell_t* /*result*/, void* /*filter*/)
 };
 #endif
+} // namespace SourceMod
+using namespace SourceMod;
 
 class Forward : public IForward {
 public:
@@ -52,7 +65,7 @@ public:
         check_alive();
         return listeners;
     }
-    int Execute(cell_t* result, void* filter) override {
+    int Execute(cell_t* result, IForwardFilter* filter) override {
         check_alive();
         if (filter || pushed != count)
             say(Channel::Fault, "forward %s was executed with wrong arguments", name);
@@ -100,8 +113,8 @@ static unsigned created;
 class IForwardManager : public SMInterface {
 public:
     using SMInterface::SMInterface;
-    virtual IForward* CreateForward(const char* name, int /*exec_type*/, unsigned count, const int* types,
-                                    ...) {
+    virtual IForward* CreateForward(const char* name, ExecType /*exec_type*/, unsigned count,
+                                    const ParamType* types, ...) {
         Storage<Forward>& place = forwards[created++ % MAX_FORWARDS];
         if (place.get()->alive) say(Channel::Fatal, "too many forwards were never released");
         if (count > MAX_ARGUMENTS) return nullptr;

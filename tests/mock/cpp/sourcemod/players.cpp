@@ -92,7 +92,7 @@ public:
     }
     UNIMPLEMENTED(IsServerActivated, GetReplyTo, SetReplyTo)
 };
-static IPlayerManager the_player_manager("IPlayerManager", SOURCEMOD == 11 ? 21 : 22);
+static IPlayerManager the_player_manager("IPlayerManager", SINCE(12, 6913) ? 22 : 21);
 SMInterface* const player_manager = &the_player_manager;
 
 struct sm_datatable_info_t {
@@ -138,5 +138,5 @@ public:
     }
     UNIMPLEMENTED(GetServerSteam3Id, GetServerSteamId64)
 };
-static IGameHelpers the_game_helpers("IGameHelpers", SOURCEMOD);
+static IGameHelpers the_game_helpers("IGameHelpers", SINCE(13, 7224) ? 13 : SINCE(12, 7139) ? 12 : 11);
 SMInterface* const game_helpers = &the_game_helpers;

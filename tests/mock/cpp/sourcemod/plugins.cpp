@@ -8,13 +8,14 @@ public:
     IPluginContext(cell_t* memory, unsigned cells, char* error, size_t size)
         : memory(memory), cells(cells), error(error), size(size) {}
     virtual ~IPluginContext() = default;
-#if SOURCEMOD < 13
+    ADDED_VIRTUALS()
+#if !SINCE(13, 7351)
     UNIMPLEMENTED(GetVirtualMachine, GetContext, IsDebugging, SetDebugBreak, GetDebugInfo, HeapAlloc, HeapPop,
                   HeapRelease, FindNativeByName)
     UNIMPLEMENTED(GetNativeByIndex, GetNativesNum, FindPublicByName, GetPublicByIndex, GetPublicsNum)
 #endif
     UNIMPLEMENTED(GetPubvarByIndex, FindPubvarByName, GetPubvarAddrs, GetPubVarsNum)
-#if SOURCEMOD >= 13
+#if SINCE(13, 7351)
     UNIMPLEMENTED(GetFunctionByName, GetFunctionById, IsDebugging, IsPaused, GetMemUsage, GetFilename,
                   UsesDirectArrays)
 #endif
@@ -24,7 +25,7 @@ public:
         return 0;
     }
     UNIMPLEMENTED(LocalToString, StringToLocal, StringToLocalUTF8)
-#if SOURCEMOD < 13
+#if !SINCE(13, 7351)
     UNIMPLEMENTED(PushCell, PushCellArray, PushString, PushCellsFromArray, BindNatives, BindNative,
                   BindNativeToAny, Execute)
 #endif
@@ -34,7 +35,7 @@ public:
         format(error, size, "error: %s", text);
         return 0;
     }
-#if SOURCEMOD < 13
+#if !SINCE(13, 7351)
     UNIMPLEMENTED(GetFunctionByName, GetFunctionById, GetIdentity, GetNullRef, LocalToStringNULL,
                   BindNativeToIndex, IsInExec, GetRuntime)
     UNIMPLEMENTED(Execute2, GetLastNativeError, GetLocalParams, SetKey, GetKey, ClearLastNativeError, APIv2,
@@ -73,8 +74,9 @@ public:
     IPlugin(const char* name, const char* file, int status)
         : info{name, "", "", "1.0.0", ""}, file(file), status(status) {}
     virtual ~IPlugin() = default;
+    ADDED_VIRTUALS()
     UNIMPLEMENTED(GetType, GetBaseContext)
-#if SOURCEMOD < 13
+#if !SINCE(13, 7349)
     UNIMPLEMENTED(GetContext, GetPluginStructure)
 #endif
     virtual const sm_plugininfo_t* GetPublicInfo() { return &info; }

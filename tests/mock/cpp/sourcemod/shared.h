@@ -1,6 +1,15 @@
-// SourceMod's interfaces, in the order of its headers. SOURCEMOD is the minor version: 11, 12 or 13.
+// SourceMod's interfaces, in the order of its headers. The version is 1.MINOR.0.BUILD.
 #pragma once
 #include "../runtime.h"
+
+#define SINCE(minor, build) (MINOR > minor || (MINOR == minor && BUILD >= build))
+
+// A future build's additions. There are enough that no slot that the mock serves lands on another such.
+#if MOVED_SLOTS
+#define ADDED_VIRTUALS() UNIMPLEMENTED(Added1, Added2, Added3, Added4, Added5, Added6, Added7, Added8, Added9)
+#else
+#define ADDED_VIRTUALS()
+#endif
 
 using cell_t = int;
 constexpr int MAX_CLIENTS = 64;
