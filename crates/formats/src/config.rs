@@ -1,12 +1,14 @@
-//! The engine's .cfg files: console commands, apart by line ends or `;`.
+//! The engine's .cfg files: console commands, separated by line ends or `;`.
 
-use std::path::{Component, Path};
+use std::collections::HashSet;
+use std::path::{Component, Path, PathBuf};
 
 use crate::smc;
 
-/// Bounds on following `exec`, since files may run each other in a circle.
+/// Limits on following `exec`, which bound the time that a map start may lose.
 const MAX_DEPTH: usize = 8;
 const MAX_FILES: usize = 256;
+const MAX_TOTAL_BYTES: u64 = 4 << 20;
 /// The engine refuses to run a larger file.
 const MAX_FILE_BYTES: usize = 1 << 20;
 /// The engine drops a command of this length or more.
@@ -30,13 +32,14 @@ impl Command {
     }
 }
 
-/// Empty if the file is missing or the engine would not run it.
+/// Empty if the file is missing or too large. A BOM is honoured, though the engine trips over one.
 pub fn commands(path: &Path) -> Vec<Command> {
     let bytes = smc::read_within_limit(path).unwrap_or_default();
     if bytes.len() > MAX_FILE_BYTES {
         return Vec::new();
     }
-    let text = smc::decode(&bytes).unwrap_or_default();
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let text = text.split('\0').next().unwrap_or_default();
     let typed = text.split(['\n', '\r']).flat_map(split_line).map(str::trim);
     let runnable = typed.filter(|line| (1..MAX_COMMAND_BYTES).contains(&line.len()));
     runnable.map(|line| Command { line: line.into() }).collect()
@@ -44,30 +47,61 @@ pub fn commands(path: &Path) -> Vec<Command> {
 
 /// The value that `exec FILE` would leave the ConVar with, if it sets one.
 pub fn last_value(cfg_dir: &Path, file: &str, name: &str) -> Option<String> {
-    search(cfg_dir, file, name, MAX_DEPTH, &mut { MAX_FILES })
+    let mut search = Search {
+        cfg_dir,
+        name,
+        tried: HashSet::new(),
+        bytes: 0,
+    };
+    search.last_value(file, 0)
 }
 
-fn search(
-    dir: &Path,
-    file: &str,
-    name: &str,
-    depth: usize,
-    files_left: &mut usize,
-) -> Option<String> {
-    let depth = depth.checked_sub(1)?;
-    *files_left = files_left.checked_sub(1)?;
-    let mut file = file.replace('\\', "/");
-    if Path::new(&file).extension().is_none() || !dir.join(&file).is_file() {
-        file += ".cfg";
+struct Search<'a> {
+    cfg_dir: &'a Path,
+    name: &'a str,
+    tried: HashSet<String>,
+    bytes: u64,
+}
+
+impl Search<'_> {
+    /// Reads backwards, so a file that was tried before has nothing more to give.
+    fn last_value(&mut self, file: &str, depth: usize) -> Option<String> {
+        if depth == MAX_DEPTH || self.tried.len() == MAX_FILES || !self.tried.insert(file.into()) {
+            return None;
+        }
+        let path = locate(self.cfg_dir, file)?;
+        let size = path.metadata().ok()?.len();
+        if size > MAX_FILE_BYTES as u64 || self.bytes + size > MAX_TOTAL_BYTES {
+            return None;
+        }
+        self.bytes += size;
+        commands(&path).iter().rev().find_map(|command| {
+            let value = command.sets(self.name).map(str::to_owned);
+            value.or_else(|| self.last_value(command.sets("exec")?, depth + 1))
+        })
     }
-    let is_inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
-    if !Path::new(&file).components().all(is_inside) {
-        return None;
+}
+
+/// As the engine does: within the folder, in any letter case, and with `.cfg` if no ending is given.
+fn locate(cfg_dir: &Path, file: &str) -> Option<PathBuf> {
+    let mut file = PathBuf::from(file.replace('\\', "/"));
+    if file.extension().is_none() {
+        file.set_extension("cfg");
     }
-    commands(&dir.join(file)).iter().rev().find_map(|command| {
-        let value = command.sets(name).map(str::to_owned);
-        value.or_else(|| search(dir, command.sets("exec")?, name, depth, files_left))
-    })
+    file.components()
+        .try_fold(cfg_dir.to_owned(), |folder, part| match part {
+            Component::CurDir => Some(folder),
+            Component::Normal(name) if folder.join(name).exists() => Some(folder.join(name)),
+            Component::Normal(name) => {
+                let mut entries = folder.read_dir().ok()?.flatten();
+                Some(
+                    entries
+                        .find(|entry| entry.file_name().eq_ignore_ascii_case(name))?
+                        .path(),
+                )
+            }
+            _ => None,
+        })
 }
 
 /// Within quotes, `;` and `//` are text. A line's end closes a quote.

@@ -90,7 +90,10 @@ pub fn quote(text: &str) -> String {
     let escaped = text.replace('\\', r"\\").replace('"', "\\\"");
     // A backslash before the last quote escapes it, even a doubled one.
     let padding = if text.ends_with('\\') { " " } else { "" };
-    format!("\"{}{padding}\"", escaped.replace('\n', r"\n"))
+    format!(
+        "\"{}{padding}\"",
+        escaped.replace('\n', r"\n").replace('\r', r"\r")
+    )
 }
 
 /// Walks a text entry by entry, without building a tree.

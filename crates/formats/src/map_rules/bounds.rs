@@ -22,8 +22,18 @@ impl Bounds {
 
     /// The faces count as inside.
     #[inline]
-    pub fn contains(&self, point: &Vector) -> bool {
-        (0..3).all(|axis| self.min[axis] <= point[axis] && point[axis] <= self.max[axis])
+    #[expect(
+        clippy::neg_cmp_op_on_partial_ord,
+        reason = "`>=` costs an instruction, and `<=` rejects NaN"
+    )]
+    pub fn contains(&self, &[x, y, z]: &Vector) -> bool {
+        // As the first and the last four of six numbers, a box takes two comparisons and one branch.
+        let ([x1, y1, z1], [x2, y2, z2]) = (self.min, self.max);
+        let (first, at_most) = ([x1, y1, z1, x2], [x, y, z, f32::MAX]);
+        let (last, at_least) = ([z1, x2, y2, z2], [f32::MIN, x, y, z]);
+        (0..4).fold(true, |is_inside, i| {
+            is_inside & (first[i] <= at_most[i]) & !(last[i] < at_least[i])
+        })
     }
 }
 

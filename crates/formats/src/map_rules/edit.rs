@@ -1,6 +1,6 @@
 //! Changes what applies to one map, and nothing else in the file.
 
-use std::iter;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
 use super::reader::RuleReader;
@@ -9,6 +9,8 @@ use crate::smc::{Entry, Splices};
 
 /// Starts the comments that we write. They go with their box, while the operator's stay.
 const OUR_COMMENT: &str = "// nojump: ";
+/// Bounds memory. A rule that comments cut into more pieces is switched instead of removed.
+const MAX_STRETCHES: usize = 1024;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Edit {
@@ -31,7 +33,7 @@ impl MapRules {
             .map_err(|error| format!("the change would break the file: {}", error.cause))?;
         drop(bytes);
         let is_as_wanted = new.rule_for(&name).unwrap_or_default().acts_like(&wanted);
-        if !is_as_wanted || !new.has_same_rules_apart_from(&name, self) {
+        if !is_as_wanted || new.digest_apart_from(&name) != self.digest_apart_from(&name) {
             return Err("the change would not read back as meant; make it by hand".into());
         }
         Ok((new.bytes != self.bytes).then_some(new))
@@ -92,7 +94,8 @@ impl MapRules {
                 );
             }
             (Some(own), Edit::Switch(None))
-                if settings(self.matching(name).nth(1)).acts_like(&wanted) =>
+                if own.tokens.0.len() < MAX_STRETCHES
+                    && settings(self.matching(name).nth(1)).acts_like(&wanted) =>
             {
                 remove(&mut splices, own.tokens);
             }
@@ -115,21 +118,20 @@ impl MapRules {
         Ok(Some((splices.apply(&self.bytes), wanted)))
     }
 
-    fn has_same_rules_apart_from(&self, name: &str, other: &Self) -> bool {
-        let (ours, theirs) = (self.text(), other.text());
-        rules_apart_from(&ours, name).eq(rules_apart_from(&theirs, name))
+    /// Sums up the rules that can decide another map, so that two texts need not be held at once.
+    fn digest_apart_from(&self, name: &str) -> u64 {
+        let text = self.text();
+        let mut reader = RuleReader::new(&text);
+        let mut hasher = DefaultHasher::new();
+        for compiled in self.patterns.lines() {
+            let head = reader.next_head().expect(PARSED).expect(PARSED);
+            let rule = reader.rule(&head, drop).expect(PARSED);
+            if compiled != name {
+                (compiled, writer::keys(&rule)).hash(&mut hasher);
+            }
+        }
+        hasher.finish()
     }
-}
-
-/// The rules that can decide another map, without their line numbers.
-fn rules_apart_from(parsed_text: &str, name: &str) -> impl Iterator<Item = Rule> {
-    let mut reader = RuleReader::new(parsed_text);
-    let rules = iter::from_fn(move || {
-        let head = reader.next_head().expect(PARSED)?;
-        let rule = reader.rule(&head, drop).expect(PARSED);
-        Some(Rule { line: 0, ..rule })
-    });
-    rules.filter(move |rule| pattern::plain_name(&rule.pattern) != name)
 }
 
 /// Returns the keys for the boxes that are new.
@@ -167,9 +169,10 @@ struct Tokens(Vec<Range<usize>>);
 
 impl Tokens {
     fn add(&mut self, text: &str, token: &Range<usize>) {
+        let has_room = self.0.len() < MAX_STRETCHES;
         match self.0.last_mut() {
             Some(last) if text[last.end..token.start].trim().is_empty() => last.end = token.end,
-            _ => self.0.push(token.clone()),
+            _ => self.0.extend(has_room.then(|| token.clone())),
         }
     }
 

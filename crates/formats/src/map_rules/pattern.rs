@@ -52,9 +52,10 @@ pub fn exact(raw_map_name: &str) -> Result<String, String> {
 pub fn doubt(written: &str, plain: &str) -> Option<&'static str> {
     let holds = |marks: &[&str]| marks.iter().any(|mark| plain.contains(mark));
     // `\d` and its kind read as a folder and a short name.
-    let ends_in_class = written.contains('\\')
-        && plain.starts_with(['d', 's', 'w', '.', '-', '_'])
-        && !plain[1..].starts_with(char::is_alphanumeric);
+    let is_class = |rest: &str| !rest.starts_with(char::is_alphanumeric);
+    let has_escape = written.contains('\\')
+        && (plain.starts_with(['.', '-', '_'])
+            || plain.strip_prefix(['d', 's', 'w']).is_some_and(is_class));
     let extension = plain.rsplit_once('.').map_or("", |(_, last)| last);
     let is_odd = |c: char| "!%<>:=`".contains(c) || !(c.is_ascii() || c.is_alphanumeric());
 
@@ -63,7 +64,7 @@ pub fn doubt(written: &str, plain: &str) -> Option<&'static str> {
     } else if plain.contains(['[', ']', '{', '}', '(', ')', '^', '+'])
         || plain.find('$') == Some(plain.len() - 1)
         || extension.starts_with(['*', '?'])
-        || ends_in_class
+        || has_escape
     {
         "looks like a regular expression, but only * and ? are wildcards"
     } else if plain.contains(is_odd) {

@@ -86,7 +86,8 @@ impl<'a> Splices<'a> {
     pub fn apply(mut self, bytes: &[u8]) -> Vec<u8> {
         let (encoding, bom_length) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
         let (bom, mut rest) = bytes.split_at(bom_length);
-        let mut changed = Vec::with_capacity(bytes.len());
+        let added: usize = self.changes.iter().map(|(_, new)| 2 * new.len()).sum();
+        let mut changed = Vec::with_capacity(bytes.len() + added);
         changed.extend(bom);
         let mut done = 0;
         self.changes.sort_by_key(|(span, _)| span.start);

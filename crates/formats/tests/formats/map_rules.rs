@@ -1,8 +1,10 @@
-use nojump_formats::map_rules::{Bounds, MAX_BOXES, MapRules, plain_name, snippet};
+use nojump_formats::map_rules::{
+    Bounds, MAX_BOXES, MAX_WARNINGS, MapRules, Rule, plain_name, snippet,
+};
 use nojump_formats::smc;
 use proptest::prelude::*;
 
-use crate::{assert_refused, respellings, seeded};
+use crate::{assert_refused, encodings, respellings, seeded};
 
 const FROZEN: &str = include_str!("samples/rules-1.0.cfg");
 
@@ -18,7 +20,7 @@ fn verdict(rules: &MapRules, map: &str) -> Option<(usize, bool)> {
 #[test]
 fn by_default_only_omnific_is_off() {
     let rules = MapRules::default();
-    assert_eq!(rules.len(), 1);
+    assert_eq!((rules.len(), rules.warnings().count()), (1, 0));
     for map in [
         "surf_lt_omnific",
         "SURF_LT_Omnific_fix.BSP",
@@ -58,6 +60,97 @@ fn the_frozen_sample_reads_the_same_however_it_is_saved() {
             ([-100.0, -100.0, 0.0], [100.0, 100.0, 64.0]),
             ([0.5, 1.0, 2.0], [3.0, 4.0, 5.25]),
         ]));
+    }
+}
+
+#[test]
+fn the_frozen_sample_of_1_1_reads_the_same_however_it_is_saved() {
+    let frozen = include_str!("samples/rules-1.1.cfg");
+    let spellings = respellings(frozen)
+        .into_iter()
+        .chain([frozen.to_uppercase()]);
+    for bytes in spellings.flat_map(|text| encodings(&text)) {
+        let rules = MapRules::parse(&bytes).unwrap();
+        assert_eq!((rules.len(), rules.warnings().count()), (5, 0));
+        for (map, expected) in [
+            ("kz_cliff", (7, false, None, 0)),
+            ("surf_mesa", (8, true, None, 0)),
+            ("bhop_packed", (9, true, None, 0)),
+            ("surf_old_v2", (10, true, Some(false), 0)),
+            ("surf_edited", (14, false, Some(true), 1)),
+        ] {
+            let rule = rules.rule_for(map).unwrap();
+            let found = (
+                rule.line,
+                rule.enabled,
+                rule.keep_boosters,
+                rule.exempt.len(),
+            );
+            assert_eq!(found, expected, "{map}");
+        }
+    }
+}
+
+#[test]
+fn a_pattern_that_can_hardly_match_gets_a_warning() {
+    for (patterns, cause) in [
+        ("a|b a;b", "several names"),
+        (
+            r"bhop_[a-z] ^bhop_* bhop_x$ bhop_.* bhop_.+ bhop_(a) a{2} bhop_\d bhop_\w* v1\.2",
+            "regular expression",
+        ),
+        ("bhop_% !surf_* <map> surf–x surf_＊", "no wildcard"),
+        ("#surf_mesa", "comment"),
+        ("a.bsp* a.bz2 a.nav a.zip a.bsp.ztmp", "file's ending"),
+        ("123456789 workshop/123456789", "workshop ID"),
+        ("bhop_", "prefix"),
+        ("keep_boosters FIX all", "map's name"),
+        ("*", "every rule above"),
+    ] {
+        for pattern in patterns.split(' ') {
+            let rules = parse(&format!("x on\n\"{pattern}\" off")).unwrap();
+            let warnings = Vec::from_iter(rules.warnings());
+            let fits = |text: &str| text.starts_with("line 3: ") && text.contains(cause);
+            assert!(
+                matches!(&warnings[..], [one] if fits(one)),
+                "{pattern}: {warnings:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn real_names_get_no_warning() {
+    let names = r"* $2000$ 35hp_2 surf_ace_ surf_1.5* surf_buck-fever surf_é maps\surf_x workshop\1\de_x.bsp a.bsp.bz2";
+    let rules = parse(&(names.replace(' ', " on\n") + " on")).unwrap();
+    assert_eq!(rules.warnings().next(), None);
+}
+
+#[test]
+fn warnings_are_bounded() {
+    let rules = parse(&"a|b off\n".repeat(MAX_WARNINGS + 7)).unwrap();
+    assert_eq!(rules.warnings().count(), MAX_WARNINGS + 1);
+    assert!(rules.warnings().last().unwrap().contains("7 more"));
+}
+
+#[test]
+fn a_pasted_snippet_changes_nothing_but_the_boxes() {
+    let before = "surf_* {\nfix off\nkeep_boosters 0\nexempt 0 0 0 1 1 1\n}\n";
+    let old = parse(before).unwrap().rule_for("surf_a").unwrap();
+    let new_box = Bounds::between([5.0; 3], [6.0; 3]);
+    let pasted = |map| {
+        let text = snippet(map, Some(&old), &[("", old.exempt[0]), ("new", new_box)]);
+        parse(&format!("{before}{text}")).unwrap()
+    };
+    let expected = Rule {
+        pattern: "surf_a".into(),
+        line: 7,
+        exempt: vec![old.exempt[0], new_box],
+        ..old.clone()
+    };
+    assert_eq!(pasted("Surf_A.bsp").rule_for("surf_a"), Some(expected));
+    for map in ["*", "surf_?", "surf a", "surf_\"\n}", ""] {
+        assert_eq!(pasted(map).len(), 1, "{map}");
     }
 }
 
@@ -121,7 +214,8 @@ fn boxes_are_limited_and_a_snippet_keeps_to_the_limit() {
     let boxes = "exempt 0 0 0 1 1 1\n".repeat(MAX_BOXES + 1);
     assert_refused(parse(&format!("a {{ {boxes} }}")), 2 + MAX_BOXES, "at most");
 
-    let boxes = [("", Bounds::between([0.0; 3], [1.0; 3])); MAX_BOXES + 1];
+    let cube = |size| ("", Bounds::between([0.0; 3], [size as f32; 3]));
+    let boxes = Vec::from_iter((0..=MAX_BOXES).map(cube));
     let rules = parse(&snippet("a", None, &boxes)).unwrap();
     assert_eq!(rules.rule_for("a").unwrap().exempt.len(), MAX_BOXES);
 }

@@ -55,6 +55,42 @@ fn stray_bytes_in_a_comment_are_harmless() {
 }
 
 #[test]
+fn a_hash_starts_a_comment_unless_it_names_a_section() {
+    for (body, expected) in [
+        ("\"k\" \"v\" # it's \"mine {", "<k=v>"),
+        ("\"k\" \"v\"#mine", "<k=v>"),
+        ("k two words # mine", "<k=two words>"),
+        ("# a {\n#\n#k v\n#\"k\" \"v\"\n### /* }", ""),
+        ("#a\n#{\n#k v\n#}", ""),
+        ("#a {\n#k v\n#}", ""),
+        ("a #mine\n{ # also\n} #and", "a{}"),
+        ("#default settings follow\nk v", "<k=v>"),
+        (
+            "#default {\n#Supported // c\n{ } }",
+            "#default{#Supported{}}",
+        ),
+        ("#unused\n{\nk v\n}", "#unused{<k=v>}"),
+        ("\"#k\" \"# v\"\na#1 b#2", "<#k=# v><a#1=b#2>"),
+    ] {
+        let text = format!("# title\ns\n{{\n{body}\n}}\n# end");
+        assert_eq!(outline(text), Ok(format!("s{{{expected}}}")), "{body}");
+    }
+}
+
+#[test]
+fn a_stray_cr_is_no_line_end_in_a_comment_or_quote() {
+    let text = "// x\r y z\ns {\n\"k\r\" v\r\r\nl\r w\n}\n";
+    assert_eq!(outline(text).unwrap(), "s{<k\r=v><l=w>}");
+    assert_eq!(outline("s {\nk v\rl w\r\n}\n").unwrap(), "s{<k=v><l=w>}");
+}
+
+#[test]
+fn a_file_name_in_a_message_stays_text() {
+    let error = smc::read_file(std::path::Path::new("a\x1b[2J"), |_| Ok(())).unwrap_err();
+    assert!(error.to_string().starts_with(r"a\u{1b}[2J: "), "{error}");
+}
+
+#[test]
 fn slips_get_their_line_and_cause() {
     for (text, line, cause) in [
         ("a {\nb {\nc { }\n", 2, "\"b\" has no closing }"),
@@ -118,7 +154,7 @@ proptest! {
     }
 
     #[test]
-    fn every_error_points_into_the_text(text in r#"(a \{|[a\\"{};/*\n\r é]){0,30}"#) {
+    fn every_error_points_into_the_text(text in r#"(a \{|[a\\"{};/*#\n\r é]){0,30}"#) {
         if let Err(error) = outline(&text) {
             prop_assert!((1..=text.split(['\n', '\r']).count()).contains(&error.line));
         }
