@@ -23,13 +23,17 @@ pub fn compile(written: &str) -> Result<String, String> {
     let plain = plain_name(written);
     let names_a_place =
         || written.contains(['/', '\\']) || written.to_ascii_lowercase().contains(WORKSHOP_MARK);
-    let problem = if plain.is_empty() {
+    let is_nameless = plain.is_empty() || (plain.trim_matches('*').is_empty() && names_a_place());
+    let problem = if is_nameless && written.trim().to_ascii_lowercase().ends_with(".bsp.bz2") {
+        // Valid, but it matches nothing and gets a warning.
+        return Ok(plain + ".bsp.bz2");
+    } else if plain.is_empty() {
         "names no map".to_owned()
     } else if plain.chars().count() > MAX_PATTERN_CHARS {
         format!("is longer than {MAX_PATTERN_CHARS} characters")
     } else if let Some(stray) = plain.chars().find(|&c| is_stray(c)) {
         format!("holds {stray:?}; give one name per rule, with ? for such a character")
-    } else if plain.trim_matches('*').is_empty() && names_a_place() {
+    } else if is_nameless {
         "would match every map, since folders and workshop IDs are ignored".to_owned()
     } else {
         return Ok(plain);

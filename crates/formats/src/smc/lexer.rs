@@ -5,6 +5,9 @@ use std::ops::Range;
 
 use super::{Error, MAX_STRING_BYTES};
 
+/// How many `#` may stand in comments between a name such as `#default` and its `{`.
+const MAX_HASHES_AHEAD: usize = 8;
+
 pub enum Token<'a> {
     Text(Cow<'a, str>),
     Open,
@@ -76,7 +79,11 @@ impl<'a> Lexer<'a> {
     fn is_at_section_name(&self) -> bool {
         let name = self.bare(false);
         let mut ahead = *self;
-        ahead.rest = &self.rest[name.len()..];
+        let after = &self.rest[name.len()..];
+        // Or each of many comments that hold a `/*` would search the whole text.
+        let horizon = memchr::memchr_iter(b'#', after.as_bytes()).nth(MAX_HASHES_AHEAD);
+        let horizon = horizon.unwrap_or(after.len());
+        ahead.rest = &after[..horizon];
         if name == "#" || ahead.skip_blanks().is_err() {
             return false;
         }
@@ -86,7 +93,7 @@ impl<'a> Lexer<'a> {
         // A section may be commented out line by line, its `{` included.
         let is_commented_out =
             |body: &str| ahead.line == self.line && body.trim_start().starts_with('#');
-        (ahead.rest.strip_prefix('{'))
+        (after[horizon - ahead.rest.len()..].strip_prefix('{'))
             .is_some_and(|body| is_gamedata_word || !is_commented_out(body))
     }
 

@@ -101,7 +101,10 @@ fn a_pattern_that_can_hardly_match_gets_a_warning() {
         ),
         ("bhop_% !surf_* <map> surf–x surf_＊", "no wildcard"),
         ("#surf_mesa", "comment"),
-        ("a.bsp* a.bz2 a.nav a.zip a.bsp.ztmp", "file's ending"),
+        (
+            "a.bsp* a.bz2 a.nav a.zip a.bsp.ztmp maps/*.bsp.bz2 .bsp.bz2",
+            "file's ending",
+        ),
         ("123456789 workshop/123456789", "workshop ID"),
         ("bhop_", "prefix"),
         ("keep_boosters FIX all", "map's name"),

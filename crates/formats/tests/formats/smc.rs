@@ -77,6 +77,13 @@ fn a_hash_starts_a_comment_unless_it_names_a_section() {
     }
 }
 
+/// A search to the end from each line would never finish this.
+#[test]
+fn many_hash_comments_are_harmless() {
+    let text = "#a /*\n".repeat(100_000) + "#default // #1\n{ }";
+    assert_eq!(outline(text).unwrap(), "#default{}");
+}
+
 #[test]
 fn a_stray_cr_is_no_line_end_in_a_comment_or_quote() {
     let text = "// x\r y z\ns {\n\"k\r\" v\r\r\nl\r w\n}\n";
