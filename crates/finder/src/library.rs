@@ -2,21 +2,23 @@
 //!
 //! Nothing is copied or indexed, so a question costs only the pages that answer it.
 
-mod elf;
-mod pe;
 mod relocations;
-mod symbols;
 
 use std::ops::Range;
 
 use nojump_formats::platform::Platform;
-use relocations::Relocations;
+use object::{
+    Architecture, BinaryFormat, File, Object, ObjectKind, ObjectSection, ObjectSegment,
+    ObjectSymbol, SectionKind, SymbolKind,
+};
 pub use relocations::Word;
-pub use symbols::Symbol;
-use symbols::SymbolTable;
 
 /// No image is larger, so that an RVA plus a small size fits a 32-bit `usize`.
 const MAX_IMAGE_SIZE: u64 = 1 << 31;
+/// The Windows loader's limit. Linkers write about ten, and every read searches them.
+const MAX_SEGMENTS: usize = 96;
+/// Enough for an ELF file's program headers and build ID.
+const ELF_HEADER_BYTES: usize = 1024;
 
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
 pub enum Error {
@@ -24,8 +26,14 @@ pub enum Error {
     Foreign,
     #[error("not a server library: {0}")]
     Unsupported(&'static str),
-    #[error("truncated or damaged: cannot read its {0}")]
-    Damaged(&'static str),
+    #[error("truncated or damaged: {0}")]
+    Damaged(String),
+}
+
+impl From<object::Error> for Error {
+    fn from(error: object::Error) -> Self {
+        Self::Damaged(error.to_string())
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -42,42 +50,85 @@ impl<'a> Segment<'a> {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct Symbol<'a> {
+    pub rva: usize,
+    pub size: u64,
+    pub is_function: bool,
+    pub name: &'a str,
+}
+
 pub struct Library<'a> {
     platform: Platform,
     base: u64,
     segments: Vec<Segment<'a>>,
     /// Where functions can be. Older linkers put constants in the executable segment too.
     text: Range<usize>,
-    /// Headers that differ between builds and that loading leaves alone.
-    identity: Vec<Range<usize>>,
-    symbols: SymbolTable<'a>,
-    relocations: Relocations<'a>,
+    /// The file's first bytes, which differ between builds and which loading leaves alone.
+    headers: &'a [u8],
+    /// None in a running image.
+    file: Option<File<'a>>,
 }
 
 impl<'a> Library<'a> {
     /// Reads the headers of an ELF or PE file.
-    pub fn parse(file: &'a [u8]) -> Result<Self, Error> {
-        match file {
-            [0x7F, b'E', b'L', b'F', ..] => elf::parse(file),
-            [b'M', b'Z', ..] => pe::parse(file),
-            _ => Err(Error::Foreign),
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
+        if !bytes.starts_with(b"\x7FELF") && !bytes.starts_with(b"MZ") {
+            return Err(Error::Foreign);
         }
-    }
-
-    /// A library that is loaded at `base`.
-    pub fn from_memory(platform: Platform, base: usize, segments: Vec<Segment<'a>>) -> Self {
-        Self::new(platform, base as u64, segments)
-    }
-
-    fn new(platform: Platform, base: u64, segments: Vec<Segment<'a>>) -> Self {
-        Self {
-            platform,
+        let file = File::parse(bytes)?;
+        if !matches!(
+            file.architecture(),
+            Architecture::I386 | Architecture::X86_64
+        ) {
+            return Err(Error::Unsupported("it is not for an x86 processor"));
+        }
+        if file.kind() != ObjectKind::Dynamic {
+            return Err(Error::Unsupported("it is not a shared library"));
+        }
+        let base = file.relative_address_base();
+        let mut segments = Vec::new();
+        for segment in file.segments() {
+            let bytes = segment.data()?;
+            let place = span(segment.address(), bytes.len() as u64, base)
+                .filter(|_| segments.len() < MAX_SEGMENTS)
+                .ok_or(Error::Damaged("its segments are out of range".into()))?;
+            segments.push(Segment {
+                rva: place.start,
+                bytes,
+                executable: segment.permissions().executable(),
+            });
+        }
+        let code = file.sections().filter(|it| it.kind() == SectionKind::Text);
+        let text = code
+            .filter_map(|section| span(section.address(), section.size(), base))
+            .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
+        // The COFF header holds the time of linking. Windows rewrites the one after it.
+        let coff_end = |start: u32| start as usize + 4 + size_of::<object::pe::ImageFileHeader>();
+        let headers = match &file {
+            File::Pe32(file) => coff_end(file.dos_header().nt_headers_offset()),
+            File::Pe64(file) => coff_end(file.dos_header().nt_headers_offset()),
+            _ => ELF_HEADER_BYTES,
+        };
+        Ok(Self {
+            platform: Platform::new(file.format() == BinaryFormat::Pe, file.is_64()),
             base,
             segments,
+            text: text.unwrap_or(0..usize::MAX),
+            headers: bytes.get(..headers).unwrap_or(bytes),
+            file: Some(file),
+        })
+    }
+
+    /// A library that is loaded at `base`. Of its data, only the vtable is needed.
+    pub fn from_memory(platform: Platform, base: usize, segments: Vec<Segment<'a>>) -> Self {
+        Self {
+            platform,
+            base: base as u64,
+            segments,
             text: 0..usize::MAX,
-            identity: Vec::new(),
-            symbols: SymbolTable::default(),
-            relocations: Relocations::Applied,
+            headers: &[],
+            file: None,
         }
     }
 
@@ -96,7 +147,7 @@ impl<'a> Library<'a> {
 
     /// Whether this is a running image, which other hooks may have patched.
     pub fn is_loaded(&self) -> bool {
-        matches!(self.relocations, Relocations::Applied)
+        self.file.is_none()
     }
 
     /// The bytes from `rva` to the end of its segment.
@@ -139,35 +190,47 @@ impl<'a> Library<'a> {
 
     /// Whether the headers in `memory`, as far as it includes them, are this file's.
     pub fn has_headers_of(&self, memory: &Library) -> bool {
-        self.platform == memory.platform
-            && self.identity.iter().all(|range| {
-                let ours = self.bytes_at(range.start);
-                let theirs = memory.bytes_at(range.start);
-                ours.zip(theirs).is_none_or(|(ours, theirs)| {
-                    ours.iter()
-                        .zip(theirs)
-                        .take(range.len())
-                        .all(|(a, b)| a == b)
-                })
+        let theirs = memory.bytes_at(0).unwrap_or_default();
+        self.platform == memory.platform && self.headers.iter().zip(theirs).all(|(a, b)| a == b)
+    }
+
+    /// The symbols whose place and size are `wanted`. Reading a name costs more than that test.
+    ///
+    /// They come from an ELF file's `.symtab`, which has the hidden ones too, or else its exports.
+    pub fn symbols(&self, wanted: impl Fn(usize, u64) -> bool) -> impl Iterator<Item = Symbol<'a>> {
+        let symbols = self.elf().map(|file| match file.symbol_table() {
+            Some(_) => file.symbols(),
+            None => file.dynamic_symbols(),
+        });
+        symbols.into_iter().flatten().filter_map(move |symbol| {
+            let size = symbol.size();
+            let rva = rva_of(symbol.address(), 0).filter(|&rva| wanted(rva, size))?;
+            symbol.is_definition().then_some(Symbol {
+                rva,
+                size,
+                is_function: symbol.kind() == SymbolKind::Text,
+                name: symbol.name().ok()?,
             })
+        })
+    }
+
+    pub fn symbol(&self, name: &str) -> Option<Symbol<'a>> {
+        self.symbols(|_, _| true).find(|symbol| symbol.name == name)
+    }
+
+    pub fn function_at(&self, rva: usize) -> Option<Symbol<'a>> {
+        (self.symbols(|start, _| start == rva)).find(|symbol| symbol.is_function)
+    }
+
+    fn elf(&self) -> Option<&File<'a>> {
+        self.file.as_ref().filter(|_| !self.platform.is_windows())
     }
 }
 
-#[inline]
 fn little_endian(bytes: &[u8]) -> u64 {
-    match *bytes {
-        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
-        [a, b, c, d, e, f, g, h] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
-        _ => (bytes.iter().rev()).fold(0, |number, &byte| number << 8 | u64::from(byte)),
-    }
+    (bytes.iter().rev()).fold(0, |number, &byte| number << 8 | u64::from(byte))
 }
 
-fn slice(bytes: &[u8], offset: u64, size: u64) -> Option<&[u8]> {
-    let tail = bytes.get(usize::try_from(offset).ok()?..)?;
-    tail.get(..usize::try_from(size).ok()?)
-}
-
-#[inline]
 fn rva_of(address: u64, base: u64) -> Option<usize> {
     let rva = address.checked_sub(base)?;
     (rva < MAX_IMAGE_SIZE).then_some(rva as usize)

@@ -66,7 +66,7 @@ pub fn needed(
 /// A signature that finds the function at `rva` in this file and nothing else: its symbol, or else
 /// the shortest such pattern.
 pub fn signature_for(library: &Library, rva: usize) -> Option<Signature> {
-    let name = library.function_at(rva).and_then(|symbol| symbol.name());
+    let name = library.function_at(rva).map(|symbol| symbol.name);
     let usable = |name: &&str| {
         name.bytes()
             .all(|byte| byte.is_ascii_alphanumeric() || b"_.$".contains(&byte))

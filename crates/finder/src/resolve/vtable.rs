@@ -31,15 +31,13 @@ impl<'a> Vtable<'a> {
             .collect();
 
         let functions = sorted(&entries);
+        let is_virtual = |start| functions.binary_search(&start).is_ok();
+        let bytes_left = |start, size: u64| size.checked_sub(rva.checked_sub(start)? as u64);
         let mut symbols = Vec::new();
-        for symbol in library.symbols() {
+        for symbol in library.symbols(|at, size| is_virtual(at) || bytes_left(at, size) > Some(0)) {
             if symbol.is_function {
-                if functions.binary_search(&symbol.rva).is_ok() {
-                    symbols.push(symbol);
-                }
-            } else if let Some(before) = rva.checked_sub(symbol.rva)
-                && let Some(bytes @ 1..) = symbol.size.checked_sub(before as u64)
-            {
+                symbols.push(symbol);
+            } else if let Some(bytes @ 1..) = bytes_left(symbol.rva, symbol.size) {
                 // A table of function pointers may follow, which only the vtable's own size tells.
                 let slots = bytes / library.platform().pointer_size() as u64;
                 entries.truncate(usize::try_from(slots).unwrap_or(MAX_SLOTS));
@@ -78,7 +76,7 @@ impl<'a> Vtable<'a> {
             .symbols
             .iter()
             .filter(move |symbol| symbol.rva == function);
-        symbols.filter_map(Symbol::name)
+        symbols.map(|symbol| symbol.name)
     }
 }
 

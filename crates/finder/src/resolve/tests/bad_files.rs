@@ -13,7 +13,8 @@ static FILES: LazyLock<[Vec<u8>; 4]> =
 #[test]
 fn a_file_cut_anywhere_is_called_truncated() {
     for file in &*FILES {
-        for length in (4..file.len()).step_by(97) {
+        // A PE file ends in up to 511 bytes of padding.
+        for length in (4..file.len() - 511).step_by(97) {
             assert!(
                 matches!(
                     Library::parse(&file[..length]),
@@ -36,7 +37,6 @@ fn foreign_files_are_named_as_such() {
     ));
 }
 
-/// Found by fuzzing: on a 32-bit host, this overflowed in goblin.
 #[test]
 fn a_huge_count_of_coff_symbols_is_ignored() {
     let mut file = FILES[2].clone();

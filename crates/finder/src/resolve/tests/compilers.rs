@@ -1,5 +1,7 @@
 //! Whatever built the library, structure alone finds both functions and nothing else.
 
+use object::{Object, ObjectSymbol};
+
 use super::*;
 
 fn assert_found_by_structure(compiler: &str, platform: Platform, flags: &str) {
@@ -86,11 +88,9 @@ fn every_kind_of_relocation_gives_the_symbols_addresses() {
     for platform in [Platform::Linux, Platform::Linux64] {
         for flags in linkers {
             let file = build_with("g++", platform, flags);
-            let elf = goblin::elf::Elf::parse(&file).unwrap();
-            let is_step_move = |symbol: &goblin::elf::Sym| {
-                &elf.strtab[symbol.st_name] == "_ZN13CGameMovement8StepMoveER6VectorR10CGameTrace"
-            };
-            let address = elf.syms.iter().find(is_step_move).unwrap().st_value;
+            let name = "_ZN13CGameMovement8StepMoveER6VectorR10CGameTrace";
+            let elf = object::File::parse(&*file).unwrap();
+            let address = elf.symbol_by_name(name).unwrap().address();
             let library = Library::parse(&file).unwrap();
             assert_eq!(
                 library.base() + entry(&library, 54) as u64,

@@ -150,6 +150,12 @@ fn a_missing_or_replaced_file_leaves_memory() {
 fn a_file_with_the_same_vtable_but_other_headers_is_not_trusted() {
     for platform in Platform::ALL {
         let mut server = Server::start(platform, "");
+        let header_page = (0, server.file[..0x200].to_vec(), false);
+        server.image.segments.insert(0, header_page);
+        assert_eq!(
+            server.resolve(Some(&server.file)).unwrap(),
+            resolve_with(&server.file, &[], &[])
+        );
         server.image.write(0x80, &[0x90; 4]);
         let notes = server.resolve(Some(&server.file)).unwrap().notes;
         assert!(notes[0].contains("not what is loaded"));
