@@ -29,9 +29,13 @@ pub struct Args {
     /// A game folder (the one that holds addons/), its parent, or a server library
     path: PathBuf,
 
-    /// The game's name in gamedata, such as cstrike or csgo, if it cannot be told
+    /// The name of the game's folder on the server, such as cstrike or hl2mp
     #[arg(long, value_name = "NAME")]
     game: Option<String>,
+
+    /// SourceMod's folder, as sm_basepath gives it: from the game folder
+    #[arg(long, value_name = "FOLDER", visible_alias = "sourcemod")]
+    sm_basepath: Option<PathBuf>,
 
     /// Print gamedata for this binary, ready to save under gamedata/custom/
     #[arg(long)]
@@ -51,7 +55,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
     let mut complaints = report.errors.clone();
     let text = if args.json {
-        serde_json::to_string(&report.with_verdict())? + "\n"
+        report.to_json()?
     } else if args.gamedata {
         complaints.extend(report.all_problems().cloned());
         report
@@ -68,15 +72,12 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         }
         _ => {}
     }
-    for complaint in complaints {
-        // With standard error closed, the exit status still tells.
-        let _ = writeln!(io::stderr(), "nojump: {complaint}");
-    }
-    Ok(ExitCode::from(report.verdict() as u8))
+    complaints.iter().for_each(|text| crate::complain(text));
+    Ok(ExitCode::from(report.status() as u8))
 }
 
 fn check_library(args: &Args) -> Result<Report> {
-    let folder = GameFolder::holding(&args.path);
+    let folder = GameFolder::holding(&args.path, args);
     let library = with_library(&args.path, |library| {
         binary::check(&args.path, library, folder.as_ref(), args)
     })?;
@@ -87,7 +88,7 @@ fn check_library(args: &Args) -> Result<Report> {
 }
 
 fn check_folder(args: &Args) -> Result<Report> {
-    let folder = GameFolder::at_or_under(&args.path, args.game.as_deref())?;
+    let folder = GameFolder::at_or_under(&args.path, args)?;
     let mut report = Report {
         folder: Some(folder.path.display().to_string()),
         ..Report::default()
@@ -104,9 +105,9 @@ fn check_folder(args: &Args) -> Result<Report> {
     for (platform, path) in libraries {
         // A game ships libraries for platforms that this server never runs.
         if !served.is_empty() && !served.contains(&platform) {
-            let skipped = folder.show(&path);
             report.notes.push(format!(
-                "{skipped} was not checked: the extension is not installed for {}",
+                "{} was not checked: SourceMod or the extension is not installed for {}",
+                folder.show(&path),
                 platform.name()
             ));
             continue;
@@ -121,15 +122,19 @@ fn check_folder(args: &Args) -> Result<Report> {
     Ok(report)
 }
 
-/// Maps and parses a library. Errors start with its path.
 fn with_library<T>(path: &Path, read: impl FnOnce(&Library) -> Result<T>) -> Result<T> {
+    with_file(path, |bytes| read(&Library::parse(bytes)?))
+}
+
+/// Errors start with the path.
+fn with_file<T>(path: &Path, read: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
     let attempt = || {
         // Asked before opening, which would block on a pipe.
         ensure!(fs::metadata(path)?.is_file(), "not a regular file");
         // SAFETY: the map is only read. If another program cuts the file short meanwhile, the
         // worst outcome is that this short-lived process ends.
         let bytes = unsafe { Mmap::map(&File::open(path)?)? };
-        read(&Library::parse(&bytes)?)
+        read(&bytes)
     };
     attempt().with_context(|| path.display().to_string())
 }

@@ -3,6 +3,7 @@
 mod check;
 mod maps;
 
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -17,13 +18,22 @@ enum Command {
     Maps(maps::Args),
 }
 
+/// With standard error closed or full, the exit status still tells.
+fn complain(message: &str) {
+    let _ = writeln!(
+        io::stderr(),
+        "nojump: {}",
+        nojump_formats::printable(message)
+    );
+}
+
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Check(args) => check::run(&args),
         Command::Maps(args) => maps::run(&args),
     };
     outcome.unwrap_or_else(|error| {
-        eprintln!("nojump: {error:#}");
+        complain(&format!("{error:#}"));
         ExitCode::from(COULD_NOT_RUN)
     })
 }

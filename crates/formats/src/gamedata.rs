@@ -10,7 +10,7 @@ use std::path::Path;
 
 use crate::games::{self, Obstacle};
 use crate::platform::Platform;
-use crate::smc;
+use crate::{printable, smc};
 use reader::Reader;
 pub use signature::Signature;
 
@@ -195,6 +195,17 @@ impl Gamedata {
         self.source(Table::Signatures, key)
     }
 
+    /// The offsets and keys that are not as in the built-in file.
+    pub fn changed_names(&self) -> Vec<String> {
+        let built_in = Self::built_in(&self.game, self.platform);
+        let names = built_in.shipped.keys().filter(|(table, name)| match table {
+            Table::Offsets => self.offset(name).ok() != built_in.offset(name).ok(),
+            Table::Keys => self.key(name).ok() != built_in.key(name).ok(),
+            Table::Signatures => false,
+        });
+        names.map(|(_, name)| name.clone()).collect()
+    }
+
     /// Lets each offset `KEY (suffix)` replace `KEY`, unless a later section set `KEY`.
     pub fn select_variant(&mut self, suffix: &str) {
         let ending = format!(" ({suffix})");
@@ -278,6 +289,7 @@ pub fn snippet(
     ];
     let filled = groups.iter().filter(|(_, body)| !body.is_empty());
     let body: String = filled.map(|(name, body)| section(name, body)).collect();
+    let game = if printable(game) == game { game } else { "*" };
     section("Games", &section(game, &body))
 }
 

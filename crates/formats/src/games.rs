@@ -32,8 +32,8 @@ pub const BRANCHES: [&Branch; 2] = [&SOURCE_2013, &CSGO];
 pub struct Game {
     pub folder: &'static str,
     pub title: &'static str,
-    /// Its movement class.
-    pub class: &'static str,
+    /// Its movement class, by which a loose library is told.
+    pub class: Option<&'static str>,
     /// What gamedata's `#supported` calls its engine.
     pub engines: &'static [&'static str],
     pub branch: &'static Branch,
@@ -51,7 +51,7 @@ pub enum Obstacle {
 const MOD: Game = Game {
     folder: "",
     title: "Source 2013",
-    class: "CGameMovement",
+    class: None,
     engines: &["sdk2013"],
     branch: &SOURCE_2013,
     obstacle: None,
@@ -61,14 +61,14 @@ pub const GAMES: &[Game] = &[
     Game {
         folder: "cstrike",
         title: "CS:S",
-        class: "CCSGameMovement",
+        class: Some("CCSGameMovement"),
         engines: &["orangebox_valve", "css"],
         ..MOD
     },
     Game {
         folder: "csgo",
         title: "CS:GO",
-        class: "CCSGameMovement",
+        class: Some("CCSGameMovement"),
         engines: &["csgo"],
         branch: &CSGO,
         ..MOD
@@ -76,21 +76,21 @@ pub const GAMES: &[Game] = &[
     Game {
         folder: "hl2mp",
         title: "HL2:DM",
-        class: "CHL2GameMovement",
+        class: Some("CHL2GameMovement"),
         engines: &["orangebox_valve", "hl2dm"],
         ..MOD
     },
     Game {
         folder: "dod",
         title: "DoD:S",
-        class: "CDODGameMovement",
+        class: Some("CDODGameMovement"),
         engines: &["orangebox_valve", "dods"],
         ..MOD
     },
     Game {
         folder: "tf",
         title: "Team Fortress 2",
-        class: "CTFGameMovement",
+        class: Some("CTFGameMovement"),
         engines: &["orangebox_valve", "tf2"],
         obstacle: Some(Obstacle::NoBoost),
         ..MOD

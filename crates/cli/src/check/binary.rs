@@ -6,7 +6,7 @@ use anyhow::Result;
 use nojump_finder::library::Library;
 use nojump_finder::prologue;
 use nojump_finder::resolve::{self, Candidate, Repair, Resolution};
-use nojump_formats::gamedata::{Gamedata, keys};
+use nojump_formats::gamedata::{self, Gamedata, keys};
 
 use super::folder::GameFolder;
 use super::report::{Function, LibraryReport, Unproven};
@@ -23,28 +23,36 @@ pub fn check(
         Some(game) => game.to_lowercase(),
         None => game::tell(library, &class, folder)?,
     };
-    let game::Loaded {
-        mut gamedata,
-        installed,
-        error,
-    } = game::load(folder, &game, library.platform());
+    let platform = library.platform();
+    let sourcemod = folder.map(|folder| &folder.sourcemod);
+    let installed = sourcemod
+        .filter(|path| path.join("gamedata").join(gamedata::FILE_NAME).exists())
+        .map(|path| Gamedata::load(path, &game, platform));
     let mut report = LibraryReport {
         path: path.display().to_string(),
-        platform: library.platform().name(),
-        game,
-        class: class.name,
-        gamedata_source: if installed { "installed" } else { "built-in" },
-        problems: Vec::from_iter(
-            error.map(|error| format!("the installed gamedata is broken: {error}")),
-        ),
+        platform: platform.name(),
+        game: game.clone(),
+        class: class.name.clone(),
+        gamedata_source: "installed",
         ..LibraryReport::default()
     };
-    if report.game == game::NEEDS_NO_FIX {
+    let broken = |error| {
         report
             .problems
-            .push("TF2 needs no fix: remove the extension".into());
+            .push(format!("the installed gamedata is broken: {error}"))
+    };
+    let mut gamedata = installed
+        .and_then(|it| it.map_err(broken).ok())
+        .unwrap_or_else(|| {
+            report.gamedata_source = "built-in";
+            Gamedata::built_in(&game, platform)
+        });
+    report.notes.extend_from_slice(gamedata.warnings());
+    if let Some(refusal) = game::refusal(library, &class, &gamedata, folder) {
+        report.problems.push(refusal);
         return Ok(report);
     }
+    (report.problems).extend(game::unfit_entries(library, &gamedata, folder));
     match resolve::resolve(&mut gamedata, library, class.vtable) {
         Ok(found) => {
             judge_functions(&found, &gamedata, &mut report);
@@ -59,7 +67,7 @@ pub fn check(
         match gamedata.offset(key) {
             Ok(offset) => report.unproven.push(Unproven {
                 key,
-                claim: format!("is at offset {offset}"),
+                claim: format!("is at offset {offset}{}", origin(&gamedata, key)),
             }),
             Err(error) => report.problems.push(error.to_string()),
         }
@@ -71,51 +79,64 @@ pub fn check(
     Ok(report)
 }
 
-fn functions(found: &Resolution) -> [(&'static str, &[Candidate]); 3] {
-    [
-        (keys::STEP_MOVE, &found.step_move),
-        (keys::TRY_PLAYER_MOVE, &found.try_player_move),
-        (keys::PROCESS_MOVEMENT, &found.process_movement),
-    ]
+/// Where a custom offset is set, and what it replaces.
+fn origin(gamedata: &Gamedata, key: &str) -> String {
+    match (
+        gamedata.custom_offset_source(key),
+        gamedata.shipped_offset(key),
+    ) {
+        (Some(source), Some(shipped)) => format!(" ({source}; the shipped file says {shipped})"),
+        (Some(source), None) => format!(" ({source})"),
+        (None, _) => String::new(),
+    }
+}
+
+fn functions(found: &Resolution) -> impl Iterator<Item = (&'static str, &Vec<Candidate>)> {
+    let candidates = [
+        &found.step_move,
+        &found.try_player_move,
+        &found.process_movement,
+    ];
+    keys::FUNCTIONS.into_iter().zip(candidates)
 }
 
 fn judge_functions(found: &Resolution, gamedata: &Gamedata, report: &mut LibraryReport) {
     let mut repairs = Vec::new();
     for (key, candidates) in functions(found) {
-        report.functions.extend(
-            candidates
-                .iter()
-                .map(|candidate| Function::new(key, candidate)),
-        );
+        (report.functions).extend(candidates.iter().map(|it| Function::new(key, it)));
         let Some(best) = candidates.first() else {
-            report.notes.push(format!(
-                "{key} was not found, so the landing rule cannot be used"
-            ));
+            let note = format!("{key} was not found, so the landing rule cannot be used");
+            report.notes.push(note);
             continue;
         };
         let given = gamedata.offset(key).ok();
-        match (best.slot, given) {
-            (Some(slot), Some(given)) if slot != given => report.problems.push(format!(
-                "{key} is in slot {slot}, but gamedata says {given}"
+        let says = given.map_or("nothing".into(), |slot| slot.to_string()) + &origin(gamedata, key);
+        let is_needed = key != keys::PROCESS_MOVEMENT;
+        match best.slot {
+            Some(slot) if best.repair.is_some() && given != Some(slot) && best.recognised => {
+                (report.problems)
+                    .push(format!("{key} is in slot {slot}, but gamedata says {says}"));
+            }
+            _ if !best.recognised && is_needed => report.problems.push(format!(
+                "{key} is unconfirmed: gamedata says {says}, but neither a symbol nor the code's \
+                 structure bears that out. The fix is not active until moves prove it"
             )),
-            (Some(slot), None) => report.problems.push(format!(
-                "{key} is in slot {slot}, which gamedata does not say"
-            )),
-            _ if candidates.len() > 1 => report
-                .problems
-                .push(format!("{key} has {} candidates", candidates.len())),
+            _ if !best.recognised => {}
+            _ if candidates.len() > 1 => {
+                (report.problems).push(format!("{key} has {} candidates", candidates.len()));
+            }
             _ if best.repair.is_some() => report.notes.push(format!(
-                "{key}: its slot is right, so its outdated signature does no harm"
+                "{key}: its slot is right, so its outdated signature does no harm{}",
+                String::from_iter(best.overrules.iter().map(|source| format!(" ({source})")))
             )),
             _ => {}
         }
-        if !best.recognised {
-            report.unproven.push(Unproven {
-                key,
-                claim: "is where gamedata says".into(),
-            });
+        if best.recognised {
+            repairs.extend(best.repair.clone());
+        } else {
+            let claim = format!("is where gamedata says{}", origin(gamedata, key));
+            report.unproven.push(Unproven { key, claim });
         }
-        repairs.extend(best.repair.clone());
     }
     report.repair = (!repairs.is_empty()).then(|| Repair::snippet(&repairs, gamedata));
 }
@@ -139,29 +160,20 @@ fn judge_prologue(step_move: &Candidate, library: &Library, report: &mut Library
 
 /// Gamedata for each function's best candidate.
 fn describe(found: &Resolution, library: &Library, gamedata: &Gamedata) -> String {
-    let mut entries = Vec::new();
+    let (mut offsets, mut signatures) = (Vec::new(), Vec::new());
     for (key, candidates) in functions(found) {
         let Some(best) = candidates.first() else {
             continue;
         };
-        entries.push(Repair {
-            key,
-            offset: best.slot,
-            signature: None,
-        });
+        offsets.extend(best.slot.map(|slot| (key, slot)));
         let key = match key {
             keys::PROCESS_MOVEMENT => continue,
             keys::TRY_PLAYER_MOVE => resolve::try_player_move_signature_key(found.before_2025),
             _ => key,
         };
-        let signature = best
-            .rva
-            .and_then(|rva| resolve::signature_for(library, rva));
-        entries.push(Repair {
-            key,
-            offset: None,
-            signature,
-        });
+        let signature = (best.rva).and_then(|rva| resolve::signature_for(library, rva));
+        signatures.extend(signature.map(|signature| (key, signature)));
     }
-    Repair::snippet(&entries, gamedata)
+    let signatures = Vec::from_iter(signatures.iter().map(|(key, it)| (*key, it)));
+    gamedata::snippet(gamedata.game(), gamedata.platform(), &offsets, &signatures)
 }

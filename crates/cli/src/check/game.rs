@@ -1,81 +1,94 @@
-//! Which game a library is, and the gamedata that the extension would read for it.
+//! Which game a library is, and whether the extension would agree to run in it.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 use nojump_finder::library::Library;
-use nojump_finder::resolve::{self, Class};
-use nojump_formats::gamedata::{self, Gamedata, keys};
-use nojump_formats::platform::Platform;
+use nojump_finder::resolve::Class;
+use nojump_formats::gamedata::{Gamedata, keys};
+use nojump_formats::games::{self, GAMES, Obstacle};
 
 use super::folder::GameFolder;
+use super::with_library;
 
-const GAMES: [&str; 2] = ["cstrike", "csgo"];
-pub const NEEDS_NO_FIX: &str = "tf";
-
-pub struct Loaded {
-    pub gamedata: Gamedata,
-    pub installed: bool,
-    /// Why the installed files were set aside.
-    pub error: Option<gamedata::Error>,
-}
-
-/// The installed gamedata, or else the built-in.
-pub fn load(folder: Option<&GameFolder>, game: &str, platform: Platform) -> Loaded {
-    let sourcemod = folder.map(GameFolder::sourcemod);
-    let sourcemod =
-        sourcemod.filter(|path| path.join("gamedata").join(gamedata::FILE_NAME).exists());
-    match sourcemod
-        .map(|path| Gamedata::load(&path, game, platform))
-        .transpose()
-    {
-        Ok(Some(gamedata)) => Loaded {
-            gamedata,
-            installed: true,
-            error: None,
-        },
-        other => Loaded {
-            gamedata: Gamedata::built_in(game, platform),
-            installed: false,
-            error: other.err(),
-        },
-    }
-}
-
-/// Goes by the folder's name, as SourceMod does, or else by whose slots the library has.
+/// An installed game goes by its folder's name, as in SourceMod. A loose library goes by its class.
 pub fn tell(library: &Library, class: &Class, folder: Option<&GameFolder>) -> Result<String> {
-    let gamedata_for = |game: &str| load(folder, game, library.platform()).gamedata;
-    let has_gamedata = |game: &str| gamedata_for(game).offset(keys::STEP_MOVE).is_ok();
-    let is_known = |game: &String| {
-        game == NEEDS_NO_FIX || GAMES.contains(&game.as_str()) || has_gamedata(game)
+    let name = folder.and_then(GameFolder::name);
+    let is_known = |name: &String| GAMES.iter().any(|game| game.folder == name);
+    let installed =
+        (name.clone()).filter(|name| is_known(name) || folder.is_some_and(GameFolder::has_addons));
+    let of_class = GAMES.iter().filter(|game| game.class == Some(&class.name));
+    let by_class = of_class.min_by_key(|game| !shows(library, game.branch.console));
+    (installed
+        .or(by_class.map(|game| game.folder.into()))
+        .or(name))
+    .context(
+        "cannot tell which game this is: add --game and its folder's name, such as --game cstrike",
+    )
+}
+
+/// Why the extension would refuse this game, or do nothing in it.
+pub fn refusal(
+    library: &Library,
+    class: &Class,
+    gamedata: &Gamedata,
+    folder: Option<&GameFolder>,
+) -> Option<String> {
+    let gives_no_boost = |game: &&games::Game| {
+        game.obstacle == Some(Obstacle::NoBoost) && game.class == Some(&class.name)
     };
-    if let Some(game) = folder.and_then(GameFolder::name).filter(is_known) {
-        return Ok(game);
+    match GAMES.iter().find(gives_no_boost) {
+        Some(game) => games::refusal(game.folder, |_| true),
+        None => gamedata.refusal(|name| engine_answers(name, library, folder)),
     }
-    let mut games = match class.name.as_str() {
-        "CTFGameMovement" => return Ok(NEEDS_NO_FIX.into()),
-        "CCSGameMovement" | "CGameMovement" => GAMES.to_vec(),
-        _ => Vec::new(),
-    };
-    // CS:GO has no 64-bit server.
-    games.retain(|game| has_gamedata(game));
-    let has_its_slots = |game: &&str| {
-        let mut gamedata = gamedata_for(game);
-        let found = resolve::resolve(&mut gamedata, library, class.vtable);
-        let best = found.map(|mut found| found.step_move.swap_remove(0));
-        best.is_ok_and(|best| {
-            best.recognised
-                && gamedata
-                    .offset(keys::STEP_MOVE)
-                    .is_ok_and(|slot| best.slot == Some(slot))
+}
+
+/// What is wrong with the entries that no move can repair: the console's, and names.
+pub fn unfit_entries(
+    library: &Library,
+    gamedata: &Gamedata,
+    folder: Option<&GameFolder>,
+) -> Vec<String> {
+    let answers = |name: &str| engine_answers(name, library, folder);
+    let is_known_engine = games::refusal(gamedata.game(), answers).is_none();
+    let mut names = gamedata.changed_names();
+    names.retain(|name| {
+        !keys::FUNCTIONS
+            .iter()
+            .chain(&keys::MEMBERS)
+            .any(|it| name.starts_with(it))
+    });
+    if !is_known_engine {
+        names.retain(|name| name != "ICvar");
+        names.extend((!gamedata.key("ICvar").is_ok_and(answers)).then(|| "ICvar".into()));
+    }
+    let unfit = names.into_iter().filter_map(|name| {
+        let is_console =
+            name.contains("ConVar::") || name.starts_with("ICvar") || name == "vstdlib";
+        let fault = match gamedata.key(&name) {
+            Err(_) if gamedata.offset(&name).is_err() => "is missing or negative",
+            _ if is_console && is_known_engine || name == "ICvar" => "does not fit this engine",
+            Ok(text) if !is_console && !shows(library, text) => "is not a name in the library",
+            _ => return None,
+        };
+        Some(match gamedata.custom_source(&name) {
+            Some(source) => format!("{name} {fault}: correct or delete {source}"),
+            None => format!("{name} {fault}: copy the gamedata from the archive again"),
         })
-    };
-    if games.len() > 1 {
-        games.retain(has_its_slots);
-    }
-    match games[..] {
-        [game] => Ok(game.into()),
-        _ => bail!(
-            "cannot tell which game this is: add --game {}",
-            GAMES.join(" or --game ")
-        ),
-    }
+    });
+    unfit.collect()
+}
+
+/// Whether vstdlib offers an interface. Without that file, the server library shows which console
+/// it asks for, and whether it links to the 2007 engine.
+fn engine_answers(interface: &str, server: &Library, folder: Option<&GameFolder>) -> bool {
+    let vstdlib = folder.and_then(|folder| folder.vstdlib(server.platform()));
+    let offered = vstdlib.and_then(|path| with_library(&path, |it| Ok(shows(it, interface))).ok());
+    offered.unwrap_or_else(|| {
+        let names_none = server.find_data(b"VEngineCvar0").next().is_none();
+        (names_none || shows(server, interface)) && !shows(server, "vstdlib_i486.so")
+    })
+}
+
+fn shows(library: &Library, name: &str) -> bool {
+    let name = format!("{name}\0");
+    library.find_data(name.as_bytes()).next().is_some()
 }

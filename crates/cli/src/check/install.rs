@@ -1,55 +1,97 @@
 //! What is wrong with the files under `addons/`.
 
+use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use nojump_formats::gamedata;
-use nojump_formats::map_rules::{self, MapRules};
 use nojump_formats::platform::Platform;
+use nojump_formats::rules_file::RulesFile;
+use nojump_formats::sourcemod::Build;
 use walkdir::WalkDir;
 
 use super::folder::GameFolder;
 use super::report::Report;
-use super::with_library;
+use super::{with_file, with_library};
 
 const NAME: &str = "nojump_boost_fix";
 const OLD_PLUGIN: &str = "nojumpboostfix.smx";
 /// Reaches `extensions/x64/` even if the archive was unpacked a folder or two too deep.
 const SEARCH_DEPTH: usize = 6;
 
-/// Adds the problems to `report`, and returns those of the game's `platforms` that have the extension.
+/// Adds the problems to `report`, and returns those of the game's `platforms` that would run the fix.
 pub fn check(folder: &GameFolder, platforms: &[Platform], report: &mut Report) -> Vec<Platform> {
-    let sourcemod = folder.sourcemod();
-    let served = check_extension(folder, platforms, report);
+    let sourcemod = &folder.sourcemod;
+    let with_extension = check_extension(folder, platforms, report);
+    let served = check_sourcemod(folder, &with_extension, report);
 
-    let autoload = sourcemod
-        .join("extensions")
-        .join(format!("{NAME}.autoload"));
-    if !autoload.is_file() {
-        report.problems.push(format!(
-            "{} is missing, so SourceMod will not load the extension: create it, empty",
-            folder.show(&autoload)
-        ));
+    let autoload = format!("extensions/{NAME}.autoload");
+    let gamedata = format!("gamedata/{}", gamedata::FILE_NAME);
+    for (file, cure) in [
+        (
+            autoload,
+            ", so SourceMod will not load the extension: create it, empty",
+        ),
+        (gamedata, ": copy it from the archive"),
+    ] {
+        let path = sourcemod.join(file);
+        if !path.is_file() && !is_locked(&path) {
+            (report.problems).push(format!("{} is missing{cure}", folder.show(&path)));
+        }
     }
-    let gamedata = sourcemod.join("gamedata").join(gamedata::FILE_NAME);
-    if !gamedata.exists() {
-        report.problems.push(format!(
-            "{} is missing: copy it from the archive",
-            folder.show(&gamedata)
-        ));
-    }
-    for plugin in old_plugins(&sourcemod) {
+    // SourceMod loads plugins from every folder but these two.
+    let plugins = files(
+        &sourcemod.join("plugins"),
+        &["disabled", "optional"],
+        report,
+    );
+    for plugin in plugins.iter().filter(|path| plain_name(path) == OLD_PLUGIN) {
         report.problems.push(format!(
             "the old plugin is still there: delete {}, which ignores map rules and corrupts movement on CS:S since February 2025",
-            folder.show(&plugin)
+            folder.show(plugin)
         ));
     }
-    // The extension writes the file if there is none.
-    if let Err(error) = MapRules::load(&sourcemod.join("configs").join(map_rules::FILE_NAME))
-        && !error.is_missing()
-    {
-        report
-            .problems
-            .push(format!("the map rules are broken: {error}"));
+    let mut file = RulesFile::new(sourcemod);
+    file.inspect();
+    match (file.error(), file.rules()) {
+        (Some(error), _) => (report.problems).push(format!("the map rules are broken: {error}")),
+        (None, rules) => {
+            let warnings = rules.into_iter().flat_map(|rules| rules.warnings());
+            let path = folder.show(file.path());
+            (report.notes).extend(warnings.map(|warning| format!("{path}, {warning}")));
+        }
+    }
+    served
+}
+
+/// Those of `platforms` that have SourceMod.
+fn check_sourcemod(
+    folder: &GameFolder,
+    platforms: &[Platform],
+    report: &mut Report,
+) -> Vec<Platform> {
+    let core = |platform| library_path(&folder.sourcemod, "bin", "sourcemod.logic", platform);
+    let is_there = |&platform: &Platform| core(platform).exists() || is_locked(&core(platform));
+    let served = Vec::from_iter(platforms.iter().copied().filter(is_there));
+    if served.is_empty() && (!platforms.is_empty() || !Platform::ALL.iter().any(is_there)) {
+        report.problems.push(format!(
+            "SourceMod is not installed: {} is missing. If it is in another folder, give --sm-basepath",
+            folder.show(&core(*platforms.first().unwrap_or(&Platform::NATIVE)))
+        ));
+    }
+    for path in served.iter().map(|&platform| core(platform)) {
+        let shown = folder.show(&path);
+        match with_file(&path, |bytes| Ok(Build::find_in(bytes))) {
+            Ok(Some(build)) => {
+                report.sourcemod.get_or_insert(build.to_string());
+                let refusal = build.refusal().filter(|it| !report.problems.contains(it));
+                report.problems.extend(refusal);
+            }
+            Ok(None) => report
+                .notes
+                .push(format!("{shown} does not show SourceMod's build")),
+            Err(error) => report.errors.push(format!("{error:#}")),
+        }
     }
     served
 }
@@ -59,9 +101,27 @@ fn check_extension(
     platforms: &[Platform],
     report: &mut Report,
 ) -> Vec<Platform> {
-    let place_for = |platform| extension_path(&folder.sourcemod(), platform);
+    let place_for = |platform| {
+        library_path(
+            &folder.sourcemod,
+            "extensions",
+            &format!("{NAME}.ext"),
+            platform,
+        )
+    };
     let mut copies = Vec::new();
-    for path in extension_files(folder) {
+    let addons = folder.path.join("addons");
+    let root = if folder.sourcemod.starts_with(&addons) {
+        &addons
+    } else {
+        &folder.sourcemod
+    };
+    let is_extension = |path: &PathBuf| {
+        let name = plain_name(path);
+        name.contains(NAME) && (name.ends_with(".so") || name.ends_with(".dll"))
+    };
+    let found = files(root, &["logs", "data", "translations"], report);
+    for path in found.into_iter().filter(is_extension) {
         match with_library(&path, |library| Ok(library.platform())) {
             Ok(platform) => copies.push((platform, path)),
             Err(error) => report
@@ -116,47 +176,43 @@ fn list(platforms: &[Platform]) -> String {
     names.join(" and ")
 }
 
-fn extension_path(sourcemod: &Path, platform: Platform) -> PathBuf {
-    let folder = if platform.pointer_size() == 8 {
-        "extensions/x64"
+fn library_path(sourcemod: &Path, folder: &str, name: &str, platform: Platform) -> PathBuf {
+    let width = if platform.pointer_size() == 8 {
+        "x64"
     } else {
-        "extensions"
+        ""
     };
     let ending = if platform.is_windows() { "dll" } else { "so" };
-    sourcemod.join(folder).join(format!("{NAME}.ext.{ending}"))
+    (sourcemod.join(folder).join(width)).join(format!("{name}.{ending}"))
 }
 
-/// Whatever is named like the extension, anywhere under `addons/`.
-fn extension_files(folder: &GameFolder) -> impl Iterator<Item = PathBuf> {
-    files(
-        &folder.path.join("addons"),
-        &["logs", "data", "translations"],
-        |name| name.contains(NAME) && (name.ends_with(".so") || name.ends_with(".dll")),
-    )
+fn plain_name(path: &Path) -> String {
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase()
 }
 
-/// SourceMod loads plugins from every folder but these two.
-fn old_plugins(sourcemod: &Path) -> impl Iterator<Item = PathBuf> {
-    files(
-        &sourcemod.join("plugins"),
-        &["disabled", "optional"],
-        |name| name == OLD_PLUGIN,
-    )
+/// Whether a folder on the way cannot be read. [`files`] reports that folder.
+fn is_locked(path: &Path) -> bool {
+    fs::metadata(path).is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
 }
 
-/// The files under `root`, outside the `skipped` folders, whose names in lower case are `wanted`.
-fn files(
-    root: &Path,
-    skipped: &'static [&str],
-    wanted: fn(&str) -> bool,
-) -> impl Iterator<Item = PathBuf> + use<> {
+/// What is under `root`, outside the `skipped` folders.
+fn files(root: &Path, skipped: &[&str], report: &mut Report) -> Vec<PathBuf> {
     let walk = WalkDir::new(root)
         .follow_links(true)
         .max_depth(SEARCH_DEPTH)
         .sort_by_file_name();
-    (walk.into_iter())
-        .filter_entry(|entry| !skipped.iter().any(|&name| entry.file_name() == name))
-        .flatten()
-        .filter(move |entry| wanted(&entry.file_name().to_string_lossy().to_lowercase()))
-        .map(walkdir::DirEntry::into_path)
+    let walk =
+        (walk.into_iter()).filter_entry(|it| !skipped.iter().any(|&name| it.file_name() == name));
+    let mut note = |error: walkdir::Error| {
+        let cause = error
+            .io_error()
+            .filter(|it| it.kind() == ErrorKind::PermissionDenied)?;
+        let error = format!("{}: {cause}", error.path()?.display());
+        (!report.errors.contains(&error)).then(|| report.errors.push(error))
+    };
+    let entries = walk.filter_map(|entry| entry.map_err(&mut note).ok());
+    entries.map(walkdir::DirEntry::into_path).collect()
 }

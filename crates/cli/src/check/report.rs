@@ -4,12 +4,13 @@ use std::fmt::{self, Display, Formatter};
 
 use nojump_finder::resolve::Candidate;
 use nojump_formats::gamedata::FILE_NAME;
+use nojump_formats::printable;
 use serde::Serialize;
 
 /// Its number is the exit status.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub enum Status {
     Fits = 0,
     Problems = 1,
     CouldNotCheck = crate::COULD_NOT_RUN as isize,
@@ -19,6 +20,8 @@ pub enum Verdict {
 pub struct Report {
     /// None if only a library was checked.
     pub folder: Option<String>,
+    /// SourceMod's build.
+    pub sourcemod: Option<String>,
     pub libraries: Vec<LibraryReport>,
     /// What is wrong with the install.
     pub problems: Vec<String>,
@@ -64,19 +67,12 @@ pub struct Unproven {
 
 impl Function {
     pub fn new(key: &'static str, candidate: &Candidate) -> Self {
-        let Candidate {
-            rva,
-            slot,
-            how,
-            recognised,
-            ..
-        } = *candidate;
         Self {
             key,
-            rva,
-            slot,
-            how: how.to_string(),
-            recognised,
+            rva: candidate.rva,
+            slot: candidate.slot,
+            how: candidate.how.to_string(),
+            recognised: candidate.recognised,
         }
     }
 }
@@ -89,25 +85,31 @@ impl Report {
             .chain(&self.problems)
     }
 
-    pub fn verdict(&self) -> Verdict {
+    pub fn status(&self) -> Status {
         match (self.errors.len(), self.all_problems().count()) {
-            (0, 0) => Verdict::Fits,
-            (0, _) => Verdict::Problems,
-            _ => Verdict::CouldNotCheck,
+            (0, 0) => Status::Fits,
+            (0, _) => Status::Problems,
+            _ => Status::CouldNotCheck,
         }
     }
 
-    pub fn with_verdict(&self) -> impl Serialize {
+    pub fn to_json(&self) -> serde_json::Result<String> {
         #[derive(Serialize)]
         struct Json<'a> {
-            verdict: Verdict,
+            verdict: Status,
             #[serde(flatten)]
             report: &'a Report,
         }
-        Json {
-            verdict: self.verdict(),
+        let json = serde_json::to_string(&Json {
+            verdict: self.status(),
             report: self,
-        }
+        })?;
+        // JSON itself escapes only the first 32 control characters.
+        let escaped = json.chars().map(|c| match c.to_string() {
+            plain if printable(&plain) == plain => plain,
+            _ => format!("\\u{:04x}", u32::from(c)),
+        });
+        Ok(escaped.chain(["\n".into()]).collect())
     }
 }
 
@@ -117,36 +119,33 @@ impl Display for Report {
             writeln!(out, "{library}")?;
         }
         if let Some(folder) = &self.folder {
-            writeln!(out, "Install in {folder}")?;
-            if self.problems.is_empty() {
+            writeln!(out, "Install in {}", printable(folder))?;
+            if let Some(build) = &self.sourcemod {
+                writeln!(out, "  SourceMod {build}")?;
+            }
+            if self.problems.is_empty() && self.errors.is_empty() {
                 writeln!(out, "  Nothing is wrong with it.")?;
             }
             findings(out, &self.problems, &self.notes)?;
             writeln!(out)?;
         }
-        match (self.verdict(), self.all_problems().count()) {
-            (Verdict::Fits, _) => writeln!(out, "The gamedata fits."),
-            (Verdict::CouldNotCheck, _) => writeln!(out, "The check is incomplete."),
-            (Verdict::Problems, 1) => writeln!(out, "Found 1 problem."),
-            (Verdict::Problems, count) => writeln!(out, "Found {count} problems."),
+        match (self.status(), self.all_problems().count()) {
+            (Status::Fits, _) => writeln!(out, "The gamedata fits."),
+            (Status::CouldNotCheck, _) => writeln!(out, "The check is incomplete."),
+            (Status::Problems, 1) => writeln!(out, "Found 1 problem."),
+            (Status::Problems, count) => writeln!(out, "Found {count} problems."),
         }
     }
 }
 
 impl Display for LibraryReport {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let Self {
-            path,
-            game,
-            platform,
-            class,
-            gamedata_source,
-            ..
-        } = self;
-        writeln!(out, "{path}")?;
+        let (game, platform) = (printable(&self.game), self.platform);
+        let (class, source) = (&self.class, self.gamedata_source);
+        writeln!(out, "{}", printable(&self.path))?;
         writeln!(
             out,
-            "  {game} on {platform}, class {class}, {gamedata_source} gamedata"
+            "  {game} on {platform}, class {class}, {source} gamedata"
         )?;
         if let Some(layout) = &self.layout {
             writeln!(out, "  Layout: {layout}")?;
@@ -161,7 +160,7 @@ impl Display for LibraryReport {
         if let Some(repair) = &self.repair {
             writeln!(
                 out,
-                "  To bring the gamedata up to date, put this in addons/sourcemod/gamedata/custom/{FILE_NAME}:\n\n{repair}"
+                "  To bring the gamedata up to date, put this in SourceMod's gamedata/custom/{FILE_NAME}:\n\n{repair}"
             )?;
         }
         if !self.unproven.is_empty() {
@@ -194,10 +193,10 @@ impl Display for Function {
 }
 
 fn findings(out: &mut Formatter, problems: &[String], notes: &[String]) -> fmt::Result {
-    problems
-        .iter()
-        .try_for_each(|problem| writeln!(out, "  PROBLEM: {problem}"))?;
-    notes
-        .iter()
-        .try_for_each(|note| writeln!(out, "  Note: {note}"))
+    for (label, texts) in [("PROBLEM", problems), ("Note", notes)] {
+        for text in texts {
+            writeln!(out, "  {label}: {}", printable(text))?;
+        }
+    }
+    Ok(())
 }

@@ -67,24 +67,20 @@ fn printed_gamedata_mends_a_game_update() {
 }
 
 #[test]
-fn a_game_that_cannot_be_told_must_be_named() {
+fn a_loose_library_is_told_by_its_class_and_console() {
     let root = tempdir().unwrap();
-    let path = put(&root, "server.dll", build(Platform::Windows, "-DSHIFT"));
-    check(&path, &[]).expect(2, &["--game cstrike"]);
-    check(&path, &["--game", "CSGO"]).expect(1, &["csgo on windows", "gamedata says 72"]);
-}
-
-#[test]
-fn only_counter_strike_is_guessed_from_a_library() {
-    let root = tempdir().unwrap();
-    let path = put(&root, "server.so", build(Platform::Linux64, "-DSHIFT"));
-    check(&path, &[]).expect(1, &["cstrike on linux64"]);
-    put(
-        &root,
-        "server.so",
-        build(Platform::Linux64, "-DCLASS=CDODGameMovement"),
-    );
-    check(&path, &[]).expect(2, &["cannot tell which game"]);
+    for (flags, status, phrase) in [
+        ("-DSHIFT", 1, "cstrike on linux"),
+        ("-DCONSOLE=\"VEngineCvar007\"", 1, "csgo on linux"),
+        ("-DCLASS=CDODGameMovement", 0, "dod on linux"),
+        ("-DCLASS=CZombieGameMovement", 2, "add --game"),
+    ] {
+        let path = put(&root, "server.so", build(Platform::Linux, flags));
+        check(&path, &[]).expect(status, &[phrase]);
+    }
+    let path = root.path().join("server.so");
+    check(&path, &["--game", "zps"]).expect(0, &["zps on linux"]);
+    check(&path, &["--game", "CSGO"]).expect(1, &["csgo on linux", "gamedata says 73"]);
 }
 
 #[test]
@@ -95,7 +91,7 @@ fn tf2_needs_no_fix() {
         "server.so",
         build(Platform::Linux, "-DCLASS=CTFGameMovement"),
     );
-    check(&path, &[]).expect(1, &["TF2 needs no fix"]);
+    check(&path, &[]).expect(1, &["needs no fix"]);
 }
 
 #[test]
@@ -125,13 +121,17 @@ fn other_files_get_a_clear_error() {
 }
 
 #[test]
-fn a_closed_pipe_keeps_the_exit_status() {
+fn a_full_output_is_an_error_and_a_closed_pipe_keeps_the_exit_status() {
     let root = tempdir().unwrap();
     let path = put(
         &root,
         "cstrike/bin/server.so",
         build(Platform::Linux, "-DSHIFT"),
     );
+    let full = || fs::File::create("/dev/full").unwrap();
+    let status = command(&path).stdout(full()).stderr(full()).status();
+    assert_eq!(status.unwrap().code(), Some(2));
+
     let (_, writer) = std::io::pipe().unwrap();
     let output = command(&path).stdout(writer).output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(1), vec![]));

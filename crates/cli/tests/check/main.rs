@@ -20,6 +20,17 @@ struct Outcome {
 }
 
 impl Outcome {
+    fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self {
+            status: output.status.code().unwrap(),
+            stdout,
+            stderr,
+        }
+    }
+
     #[track_caller]
     fn expect(&self, status: i32, phrases: &[&str]) {
         let text = format!("{}{}", self.stdout, self.stderr);
@@ -41,14 +52,7 @@ fn command(path: &Path) -> Command {
 }
 
 fn check(path: &Path, options: &[&str]) -> Outcome {
-    let output = command(path).args(options).output().unwrap();
-    let [stdout, stderr] =
-        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Outcome {
-        status: output.status.code().unwrap(),
-        stdout,
-        stderr,
-    }
+    Outcome::of(command(path).args(options))
 }
 
 fn put(root: impl AsRef<Path>, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {

@@ -135,6 +135,10 @@ struct CLASS : CGameMovement {
     FILL2(G)
 };
 
+#ifdef CONSOLE
+extern "C" const char* console() { return CONSOLE; }
+#endif
+
 extern "C" IGameMovement* create() {
     static CLASS movement;
     return &movement;
