@@ -86,11 +86,16 @@ default_compiler=$picked
 game_macro=${game^^}
 layout=("-DGAME=${game_macro/-/_}" "-DEXTRA_VIRTUALS=${MOCK_EXTRA_VIRTUALS:-0}" "-DMOVE_DATA_SHIFT=${MOCK_MOVE_DATA_SHIFT:-0}"
     "-DEXTRA_ARGUMENTS=${MOCK_EXTRA_ARGUMENTS:-0}" "-DNO_BOOST=${MOCK_NO_BOOST:-0}")
+case ${MOCK_ENGINE-} in
+'') engine=-DOTHER_ENGINE=0 ;;
+other) engine=-DOTHER_ENGINE=1 ;;
+*) die "MOCK_ENGINE must be 'other', or unset" ;;
+esac
 
 # Sets `game_library`, and `game_path`, which is its place in a game folder.
 need_game() {
     local compiler=${MOCK_CXX:-$default_compiler} is_csgo=0
-    local flags=("-O${MOCK_OPT:-2}" "${layout[@]}" "-DINLINE_STEP=${MOCK_INLINE_STEP:-0}")
+    local flags=("-O${MOCK_OPT:-2}" "${layout[@]}" "$engine" "-DINLINE_STEP=${MOCK_INLINE_STEP:-0}")
     [[ $game != csgo ]] || is_csgo=1
     case $game-$target in
     csgo-linux32) game_path=bin/server.so ;;
@@ -122,13 +127,8 @@ need_game() {
 need_engine() {
     local convar=(-DIS_CSGO=0) name=libvstdlib_srv.so
     [[ $game != csgo ]] || convar=(-DIS_CSGO=1 "-DOLD_CONVAR=${MOCK_OLD_CONVAR:-0}") name=libvstdlib.so
-    case ${MOCK_ENGINE-} in
-    '') convar+=(-DOTHER_ENGINE=0) ;;
-    other) convar+=(-DOTHER_ENGINE=1) ;;
-    *) die "MOCK_ENGINE must be 'other', or unset" ;;
-    esac
     pick "$name" vstdlib.dll
-    need_library vstdlib_library "$picked" "$default_compiler" "${convar[@]}" vstdlib/{convar,cvar}.cpp
+    need_library vstdlib_library "$picked" "$default_compiler" "${convar[@]}" "$engine" vstdlib/{convar,cvar}.cpp
     local version=("-DMINOR=$sourcemod_minor" "-DBUILD=$sourcemod_build" "-DMOVED_SLOTS=${MOCK_MOVED_SLOTS:-0}")
     # Each method keeps a symbol of its own.
     [[ $target != linux* ]] || version+=(-fno-ipa-icf)

@@ -41,6 +41,11 @@ EXPORT void* CreateInterface(const char* name, int* failed) {
     return known ? movement : nullptr;
 }
 
+// A real game's file holds the name of the console that it asks for.
+EXPORT const char* mock_console_name() {
+    return GAME == CSGO || OTHER_ENGINE ? "VEngineCvar007" : "VEngineCvar004";
+}
+
 const datamap_t* CBasePlayer::GetDataDescMap() {
 #define FIELD(type, name, member)                                                                            \
     { type, name, __builtin_offsetof(CBasePlayer, body.member) }
