@@ -74,9 +74,14 @@ fn check_sourcemod(
     let is_there = |&platform: &Platform| core(platform).exists() || is_locked(&core(platform));
     let served = Vec::from_iter(platforms.iter().copied().filter(is_there));
     if served.is_empty() && (!platforms.is_empty() || !Platform::ALL.iter().any(is_there)) {
+        let missing = platforms
+            .first()
+            .map_or(folder.sourcemod.join("bin/sourcemod.logic.*"), |&it| {
+                core(it)
+            });
         report.problems.push(format!(
             "SourceMod is not installed: {} is missing. If it is in another folder, give --sm-basepath",
-            folder.show(&core(*platforms.first().unwrap_or(&Platform::NATIVE)))
+            folder.show(&missing)
         ));
     }
     for path in served.iter().map(|&platform| core(platform)) {

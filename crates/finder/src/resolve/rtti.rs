@@ -58,17 +58,15 @@ fn by_type_information(library: &Library) -> Option<Class> {
             },
         ))
     };
-    let counter_strike = names
-        .iter()
-        .filter(|(_, name)| name == COUNTER_STRIKE)
-        .find_map(describe);
-    let deepest = || {
-        names
-            .iter()
-            .filter_map(describe)
-            .max_by_key(|(depth, _)| *depth)
+    // Describing a class reads all the relocations several times, so the base classes go last.
+    let deepest = |wanted: fn(&str) -> bool| {
+        let names = names.iter().filter(|(_, name)| wanted(name));
+        names.filter_map(describe).max_by_key(|(depth, _)| *depth)
     };
-    counter_strike.or_else(deepest).map(|(_, class)| class)
+    deepest(|name| name == COUNTER_STRIKE)
+        .or_else(|| deepest(|name| name.len() > BASE.len()))
+        .or_else(|| deepest(|name| name == BASE))
+        .map(|(_, class)| class)
 }
 
 /// The class name that ends at `end`, and where its decorated form starts.
