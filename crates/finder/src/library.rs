@@ -6,6 +6,7 @@ mod relocations;
 
 use std::ops::Range;
 
+use memchr::memmem;
 use nojump_formats::platform::Platform;
 use object::{
     Architecture, BinaryFormat, File, Object, ObjectKind, ObjectSection, ObjectSegment,
@@ -15,8 +16,8 @@ pub use relocations::Word;
 
 /// No image is larger, so that an RVA plus a small size fits a 32-bit `usize`.
 const MAX_IMAGE_SIZE: u64 = 1 << 31;
-/// The Windows loader's limit. Linkers write about ten, and every read searches them.
-const MAX_SEGMENTS: usize = 96;
+/// Linkers write a few dozen sections and fewer segments, and searches go through them all.
+const MAX_SECTIONS: usize = 256;
 /// Enough for an ELF file's program headers and build ID.
 const ELF_HEADER_BYTES: usize = 1024;
 
@@ -86,12 +87,14 @@ impl<'a> Library<'a> {
         if file.kind() != ObjectKind::Dynamic {
             return Err(Error::Unsupported("it is not a shared library"));
         }
+        if file.sections().count().max(file.segments().count()) > MAX_SECTIONS {
+            return Err(Error::Unsupported("it has too many sections"));
+        }
         let base = file.relative_address_base();
         let mut segments = Vec::new();
         for segment in file.segments() {
             let bytes = segment.data()?;
             let place = span(segment.address(), bytes.len() as u64, base)
-                .filter(|_| segments.len() < MAX_SEGMENTS)
                 .ok_or(Error::Damaged("its segments are out of range".into()))?;
             segments.push(Segment {
                 rva: place.start,
@@ -166,21 +169,13 @@ impl<'a> Library<'a> {
         self.text.contains(&rva) && self.code_at(rva).is_some()
     }
 
-    /// The parts of the image that can hold constants and variables.
-    pub fn data(&self) -> impl Iterator<Item = Segment<'a>> {
-        self.segments.iter().flat_map(|segment| {
-            let length = segment.bytes.len();
-            let offset = |rva: usize| rva.saturating_sub(segment.rva).min(length);
-            let code = match segment.executable {
-                true => offset(self.text.start)..offset(self.text.end),
-                false => 0..0,
-            };
-            [0..code.start, code.end..length].map(|part| Segment {
-                rva: segment.rva.saturating_add(part.start),
-                bytes: &segment.bytes[part],
-                executable: false,
-            })
-        })
+    /// Where `bytes` occur in a file, outside its code.
+    pub fn find_data(&self, bytes: &[u8]) -> Vec<usize> {
+        let sections = self.file.iter().flat_map(|file| file.sections());
+        let data = sections.filter(|it| it.kind() != SectionKind::Text && it.address() != 0);
+        data.filter_map(|it| Some((rva_of(it.address(), self.base)?, it.data().ok()?)))
+            .flat_map(move |(rva, data)| memmem::find_iter(data, bytes).map(move |at| rva + at))
+            .collect()
     }
 
     /// The little-endian number of `size` bytes at `rva`, before any relocation.

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use crate::games::{self, Obstacle};
+use crate::games::{self, Support};
 use crate::platform::Platform;
 use crate::{printable, smc};
 use reader::Reader;
@@ -150,7 +150,7 @@ impl Gamedata {
     /// As [`games::refusal`], but a custom file that names `ICvar` vouches for the engine.
     pub fn refusal(&self, answers: impl Fn(&str) -> bool) -> Option<String> {
         let is_vouched_for = self.custom_source("ICvar").is_some()
-            && games::in_folder(&self.game).obstacle != Some(Obstacle::NoBoost);
+            && games::in_folder(&self.game).support != Support::NoBoost;
         games::refusal(&self.game, answers).filter(|_| !is_vouched_for)
     }
 

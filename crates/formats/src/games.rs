@@ -1,5 +1,7 @@
 //! What is known of each game, by the name of its folder.
 
+use Support::{NoBoost, OtherConsole, Works};
+
 /// The engine's library that offers `ICvar`. The 2007 engine's `vstdlib_i486.so` is left out.
 pub const VSTDLIB_FILES: &[&str] = &["libvstdlib_srv.so", "libvstdlib.so", "vstdlib.dll"];
 /// The game's own library. A dedicated server prefers the first.
@@ -33,81 +35,37 @@ pub struct Game {
     pub folder: &'static str,
     pub title: &'static str,
     /// Its movement class, by which a loose library is told.
-    pub class: Option<&'static str>,
+    pub class: &'static str,
     /// What gamedata's `#supported` calls its engine.
     pub engines: &'static [&'static str],
     pub branch: &'static Branch,
-    pub obstacle: Option<Obstacle>,
+    pub support: Support,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Obstacle {
+pub enum Support {
+    Works,
     NoBoost,
     /// It answers to its branch's `ICvar`, but with other slots.
     OtherConsole,
 }
 
-/// Any folder that is not in [`GAMES`].
-const MOD: Game = Game {
-    folder: "",
-    title: "Source 2013",
-    class: None,
-    engines: &["sdk2013"],
-    branch: &SOURCE_2013,
-    obstacle: None,
-};
-
+/// The first row is for any other folder.
+#[rustfmt::skip]
 pub const GAMES: &[Game] = &[
-    Game {
-        folder: "cstrike",
-        title: "CS:S",
-        class: Some("CCSGameMovement"),
-        engines: &["orangebox_valve", "css"],
-        ..MOD
-    },
-    Game {
-        folder: "csgo",
-        title: "CS:GO",
-        class: Some("CCSGameMovement"),
-        engines: &["csgo"],
-        branch: &CSGO,
-        ..MOD
-    },
-    Game {
-        folder: "hl2mp",
-        title: "HL2:DM",
-        class: Some("CHL2GameMovement"),
-        engines: &["orangebox_valve", "hl2dm"],
-        ..MOD
-    },
-    Game {
-        folder: "dod",
-        title: "DoD:S",
-        class: Some("CDODGameMovement"),
-        engines: &["orangebox_valve", "dods"],
-        ..MOD
-    },
-    Game {
-        folder: "tf",
-        title: "Team Fortress 2",
-        class: Some("CTFGameMovement"),
-        engines: &["orangebox_valve", "tf2"],
-        obstacle: Some(Obstacle::NoBoost),
-        ..MOD
-    },
+    Game { folder: "",        title: "Source 2013",     class: "",                 engines: &["sdk2013"],                  branch: &SOURCE_2013, support: Works },
+    Game { folder: "cstrike", title: "CS:S",            class: "CCSGameMovement",  engines: &["orangebox_valve", "css"],   branch: &SOURCE_2013, support: Works },
+    Game { folder: "csgo",    title: "CS:GO",           class: "CCSGameMovement",  engines: &["csgo"],                     branch: &CSGO,        support: Works },
+    Game { folder: "hl2mp",   title: "HL2:DM",          class: "CHL2GameMovement", engines: &["orangebox_valve", "hl2dm"], branch: &SOURCE_2013, support: Works },
+    Game { folder: "dod",     title: "DoD:S",           class: "CDODGameMovement", engines: &["orangebox_valve", "dods"],  branch: &SOURCE_2013, support: Works },
+    Game { folder: "tf",      title: "Team Fortress 2", class: "CTFGameMovement",  engines: &["orangebox_valve", "tf2"],   branch: &SOURCE_2013, support: NoBoost },
     // hl2sdk, branch bms: IAppSystem has three more virtuals, and ConVar has a vector.
-    Game {
-        folder: "bms",
-        title: "Black Mesa",
-        engines: &["bms"],
-        obstacle: Some(Obstacle::OtherConsole),
-        ..MOD
-    },
+    Game { folder: "bms",     title: "Black Mesa",      class: "",                 engines: &["bms"],                      branch: &SOURCE_2013, support: OtherConsole },
 ];
 
 pub fn in_folder(folder: &str) -> &'static Game {
     let is_there = |game: &&Game| game.folder.eq_ignore_ascii_case(folder);
-    GAMES.iter().find(is_there).unwrap_or(&MOD)
+    GAMES.iter().find(is_there).unwrap_or(&GAMES[0])
 }
 
 /// Why the extension must not run here. `answers` says whether vstdlib offers an interface.
@@ -115,9 +73,9 @@ pub fn in_folder(folder: &str) -> &'static Game {
 /// [`Gamedata::refusal`](crate::gamedata::Gamedata::refusal) also honours a custom `ICvar`.
 pub fn refusal(folder: &str, answers: impl Fn(&str) -> bool) -> Option<String> {
     let game = in_folder(folder);
-    match game.obstacle {
-        None if answers(game.branch.console) => None,
-        Some(Obstacle::NoBoost) => Some(format!(
+    match game.support {
+        Works if answers(game.branch.console) => None,
+        NoBoost => Some(format!(
             "{} needs no fix: its StepMove gives no boost. Remove this extension.",
             game.title
         )),

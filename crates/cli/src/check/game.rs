@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use nojump_finder::library::Library;
 use nojump_finder::resolve::Class;
 use nojump_formats::gamedata::{Gamedata, keys};
-use nojump_formats::games::{self, GAMES, Obstacle};
+use nojump_formats::games::{self, GAMES, Support};
 
 use super::folder::GameFolder;
 use super::with_library;
@@ -15,7 +15,7 @@ pub fn tell(library: &Library, class: &Class, folder: Option<&GameFolder>) -> Re
     let is_known = |name: &String| GAMES.iter().any(|game| game.folder == name);
     let installed =
         (name.clone()).filter(|name| is_known(name) || folder.is_some_and(GameFolder::has_addons));
-    let of_class = GAMES.iter().filter(|game| game.class == Some(&class.name));
+    let of_class = GAMES.iter().filter(|game| game.class == class.name);
     let by_class = of_class.min_by_key(|game| !shows(library, game.branch.console));
     (installed
         .or(by_class.map(|game| game.folder.into()))
@@ -32,9 +32,8 @@ pub fn refusal(
     gamedata: &Gamedata,
     folder: Option<&GameFolder>,
 ) -> Option<String> {
-    let gives_no_boost = |game: &&games::Game| {
-        game.obstacle == Some(Obstacle::NoBoost) && game.class == Some(&class.name)
-    };
+    let gives_no_boost =
+        |game: &&games::Game| game.support == Support::NoBoost && game.class == class.name;
     match GAMES.iter().find(gives_no_boost) {
         Some(game) => games::refusal(game.folder, |_| true),
         None => gamedata.refusal(|name| engine_answers(name, library, folder)),
@@ -83,12 +82,11 @@ fn engine_answers(interface: &str, server: &Library, folder: Option<&GameFolder>
     let vstdlib = folder.and_then(|folder| folder.vstdlib(server.platform()));
     let offered = vstdlib.and_then(|path| with_library(&path, |it| Ok(shows(it, interface))).ok());
     offered.unwrap_or_else(|| {
-        let names_none = server.find_data(b"VEngineCvar0").next().is_none();
+        let names_none = server.find_data(b"VEngineCvar0").is_empty();
         (names_none || shows(server, interface)) && !shows(server, "vstdlib_i486.so")
     })
 }
 
 fn shows(library: &Library, name: &str) -> bool {
-    let name = format!("{name}\0");
-    library.find_data(name.as_bytes()).next().is_some()
+    !library.find_data(format!("{name}\0").as_bytes()).is_empty()
 }

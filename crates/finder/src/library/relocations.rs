@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use memchr::memmem;
 use object::elf::{R_386_32, R_386_RELATIVE};
 use object::read::elf::{ElfFile, FileHeader, SectionHeader};
 use object::read::pe::{ImageNtHeaders, PeFile};
@@ -52,7 +51,7 @@ impl Library<'_> {
     pub fn pointers_to(&self, target: usize) -> Vec<usize> {
         if self.elf().is_none() {
             let address = self.base.wrapping_add(target as u64).to_le_bytes();
-            return Vec::from_iter(self.find_data(&address[..self.platform.pointer_size()]));
+            return self.find_data(&address[..self.platform.pointer_size()]);
         }
         let mut places = Vec::new();
         self.visit_relocations(|place, relocation| {
@@ -62,13 +61,6 @@ impl Library<'_> {
             }
         });
         places
-    }
-
-    /// Where `bytes` occur outside the code.
-    pub fn find_data(&self, bytes: &[u8]) -> impl Iterator<Item = usize> {
-        self.data().flat_map(move |part| {
-            memmem::find_iter(part.bytes, bytes).map(move |at| part.rva.saturating_add(at))
-        })
     }
 
     /// For each byte of `range`, whether the loader rewrites it.

@@ -3,7 +3,7 @@
 use super::clues::{Clues, Entry, Place, distinct};
 use super::search::Search;
 use super::{Candidate, Error, How, Resolution, layout, repair};
-use nojump_formats::gamedata::keys::{FUNCTIONS, OLD_TRY_PLAYER_MOVE, STEP_MOVE};
+use nojump_formats::gamedata::keys::{FUNCTIONS, OLD_TRY_PLAYER_MOVE};
 
 /// One function's clues from the gamedata in force and, if that is custom, from the shipped file.
 struct Choice<'a> {
@@ -37,7 +37,7 @@ pub fn choose(search: &Search) -> Result<Resolution, Error> {
     let best = |choice: &Choice| {
         let reason = "neither symbols nor the code's structure single it out".into();
         (choice.places().first().copied()).ok_or_else(|| Error::NotFound {
-            key: choice.clues.key,
+            key: choice.clues.slot.key,
             game: gamedata.game().into(),
             platform: library.platform(),
             reasons: choice.faults().chain([reason]).collect(),
@@ -45,16 +45,15 @@ pub fn choose(search: &Search) -> Result<Resolution, Error> {
     };
     best(step_move)?;
     let (before_2025, layout) = layout::tell(search, best(try_player_move)?);
-    let signature_key = layout::try_player_move_signature_key(before_2025);
-    let notes = choices
-        .iter()
-        .flat_map(|choice| (choice.faults()).map(|fault| format!("{}: {fault}", choice.clues.key)));
+    let notes = choices.iter().flat_map(|choice| {
+        (choice.faults()).map(|fault| format!("{}: {fault}", choice.clues.slot.key))
+    });
     Ok(Resolution {
         layout,
         before_2025,
-        step_move: step_move.candidates(search, Some(STEP_MOVE)),
-        try_player_move: try_player_move.candidates(search, Some(signature_key)),
-        process_movement: process_movement.candidates(search, None),
+        step_move: step_move.candidates(),
+        try_player_move: try_player_move.candidates(),
+        process_movement: process_movement.candidates(),
         notes: notes.collect(),
     })
 }
@@ -94,28 +93,20 @@ impl Choice<'_> {
         })
     }
 
-    /// `signature_key` is where gamedata keeps the function's signature, if it may have one.
-    fn candidates(&self, search: &Search, signature_key: Option<&'static str>) -> Vec<Candidate> {
-        let signature_key = signature_key.filter(|key| search.gamedata.signature(key).is_some());
-        let candidate = |(rank, place): (usize, Place)| {
+    fn candidates(&self) -> Vec<Candidate> {
+        let candidate = |place: Place| {
             let overrules = self.clues.overruled_by(place);
             let how = self.clues.how(place).or(self.shipped.how(place));
-            let repair = || repair::needed(search.library, self.clues, signature_key, place, rank);
+            let repair = repair::needed(self.clues, place);
             Candidate {
                 rva: place.rva,
                 slot: place.slot,
                 how: how.unwrap_or(How::Structure),
                 recognised: self.recognises(place),
-                repair: (!self.is_guess || !overrules.is_empty())
-                    .then(repair)
-                    .flatten(),
+                repair: repair.filter(|_| !self.is_guess || !overrules.is_empty()),
                 overrules,
             }
         };
-        self.places()
-            .into_iter()
-            .enumerate()
-            .map(candidate)
-            .collect()
+        self.places().into_iter().map(candidate).collect()
     }
 }

@@ -10,6 +10,7 @@ pub struct Place {
 
 /// One entry of gamedata.
 pub struct Entry {
+    pub key: &'static str,
     /// Where it leads, or why it leads nowhere.
     pub place: Result<Place, String>,
     pub how: How,
@@ -24,7 +25,6 @@ impl Entry {
 }
 
 pub struct Clues {
-    pub key: &'static str,
     pub signature: Option<Entry>,
     pub slot: Entry,
     /// The only virtual function with the right name.
@@ -38,8 +38,9 @@ impl Clues {
         self.signature.iter().chain([&self.slot])
     }
 
-    pub fn signed(&self) -> Option<Place> {
-        self.signature.as_ref()?.place()
+    /// Gamedata's signature, if it leads to another place than this.
+    pub fn misleading_signature(&self, place: Place) -> Option<&Entry> {
+        (self.signature.as_ref()).filter(|entry| entry.place().is_some_and(|it| it != place))
     }
 
     /// The places worth trying, best first.
@@ -76,10 +77,11 @@ impl Clues {
     /// The custom entries that are wrong if the function is at `place`.
     pub fn overruled_by(&self, place: Place) -> Vec<String> {
         let wrong_slot = place.slot.is_some() && self.slot.place() != Some(place);
-        let wrong_signature = self.signed().is_some_and(|signed| signed != place);
-        let slot = Some(&self.slot).filter(|_| wrong_slot);
-        let signature = self.signature.iter().filter(|_| wrong_signature);
-        (signature.chain(slot).flat_map(|entry| entry.custom.clone())).collect()
+        let wrong = [
+            self.misleading_signature(place),
+            wrong_slot.then_some(&self.slot),
+        ];
+        Vec::from_iter(wrong.into_iter().filter_map(|entry| entry?.custom.clone()))
     }
 }
 

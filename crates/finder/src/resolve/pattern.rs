@@ -27,12 +27,7 @@ fn matching_length(pattern: &[Option<u8>], code: &[u8]) -> usize {
 
 /// Every RVA in the library's executable segments at which `pattern` matches.
 pub fn find(library: &Library, pattern: &[Option<u8>]) -> impl Iterator<Item = usize> {
-    let runs = pattern.split(Option::is_none).scan(0, |next, run| {
-        let start = std::mem::replace(next, *next + run.len() + 1);
-        Some((start, run))
-    });
-    let (lead, anchor) = runs.max_by_key(|(_, run)| run.len()).unwrap_or_default();
-    let anchor: Vec<u8> = anchor.iter().flatten().copied().collect();
+    let anchor = Vec::from_iter(pattern.iter().map_while(|&byte| byte));
     let finder = Finder::new(&anchor).into_owned();
     let code = library
         .segments()
@@ -41,7 +36,7 @@ pub fn find(library: &Library, pattern: &[Option<u8>]) -> impl Iterator<Item = u
     code.flat_map(move |segment| {
         let finder = finder.clone();
         // Matches may overlap, which `find_iter` would miss.
-        let next = move |from: usize| Some(from + finder.find(segment.bytes.get(from + lead..)?)?);
+        let next = move |from: usize| Some(from + finder.find(segment.bytes.get(from..)?)?);
         std::iter::successors(next(0), move |&start| next(start + 1))
             .filter(|&start| matches(pattern, &segment.bytes[start..]))
             .map(|start| segment.rva.saturating_add(start))

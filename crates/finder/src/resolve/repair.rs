@@ -25,42 +25,19 @@ impl Repair {
     }
 }
 
-/// What gamedata has wrong if the function is at `place`, the candidate of this `rank`.
-/// `signature_key` is None if gamedata has no signature for it.
-pub fn needed(
-    library: &Library,
-    clues: &Clues,
-    signature_key: Option<&'static str>,
-    place: Place,
-    rank: usize,
-) -> Option<Repair> {
-    let wrong_slot = place.slot.is_some() && clues.slot.place() != Some(place);
-    // In memory there are no symbols and an entry may be detoured, so a miss proves nothing, and
-    // the bytes there make no signature.
-    let from_file = !library.is_loaded();
-    // A signature that matches nothing misleads nobody, so it is renewed only along with the slot.
-    let is_wrong = clues
-        .signed()
-        .map_or(from_file && wrong_slot, |signed| signed != place);
-    let wrong_signature = signature_key.filter(|_| is_wrong);
-    // Making a pattern reads all the code, which only the likeliest place is worth.
-    let worth_a_search = from_file && rank == 0;
-    let new_signature = wrong_signature
-        .zip(place.rva)
-        .filter(|_| worth_a_search)
-        .and_then(|(key, rva)| Some((key, signature_for(library, rva)?)));
-    match new_signature {
-        Some((key, signature)) => Some(Repair {
-            key,
-            offset: place.slot.filter(|_| wrong_slot),
-            signature: Some(signature),
-        }),
-        None => (wrong_slot || wrong_signature.is_some()).then_some(Repair {
-            key: clues.key,
-            offset: place.slot,
-            signature: None,
-        }),
-    }
+/// What gamedata has wrong if the function is at `place`.
+///
+/// A signature that leads elsewhere is emptied. One that matches nothing misleads nobody.
+pub fn needed(clues: &Clues, place: Place) -> Option<Repair> {
+    let offset = place.slot.filter(|_| clues.slot.place() != Some(place));
+    // A repair has one key, and the slot matters more than the other layout's signature.
+    let signature = (clues.misleading_signature(place))
+        .filter(|entry| entry.key == clues.slot.key || offset.is_none());
+    (offset.is_some() || signature.is_some()).then(|| Repair {
+        key: signature.unwrap_or(&clues.slot).key,
+        offset,
+        signature: signature.map(|_| Signature::Pattern(Vec::new())),
+    })
 }
 
 /// A signature that finds the function at `rva` in this file and nothing else: its symbol, or else

@@ -19,28 +19,11 @@ pub struct Class {
     pub vtable: usize,
 }
 
-/// CCSGameMovement, or else the most derived class of its family.
+/// CCSGameMovement, or else the most derived class of its family. Source needs type information.
 pub fn movement_class(library: &Library) -> Result<Class, Error> {
-    by_symbol(library, COUNTER_STRIKE)
-        .or_else(|| by_type_information(library))
-        .or_else(|| by_symbol(library, BASE))
-        .ok_or(Error::NoMovementClass)
-}
-
-fn by_symbol(library: &Library, name: &str) -> Option<Class> {
-    let symbol = library.symbol(&format!("_ZTV{}{name}", name.len()))?;
-    // The offset to the top and the type information come first.
-    let vtable = symbol.rva + 2 * library.platform().pointer_size();
-    Some(Class {
-        name: name.into(),
-        vtable,
-    })
-}
-
-fn by_type_information(library: &Library) -> Option<Class> {
     let windows = library.platform().is_windows();
     let ending = format!("{SUFFIX}{}\0", if windows { "@@" } else { "" });
-    let names: Vec<_> = (library.find_data(ending.as_bytes()))
+    let names: Vec<_> = (library.find_data(ending.as_bytes()).into_iter())
         .filter_map(|at| type_name(library, at + SUFFIX.len()))
         .take(2 * MAX_LEADS)
         .collect();
@@ -67,6 +50,7 @@ fn by_type_information(library: &Library) -> Option<Class> {
         .or_else(|| deepest(|name| name.len() > BASE.len()))
         .or_else(|| deepest(|name| name == BASE))
         .map(|(_, class)| class)
+        .ok_or(Error::NoMovementClass)
 }
 
 /// The class name that ends at `end`, and where its decorated form starts.
@@ -127,6 +111,7 @@ fn msvc_class(library: &Library, name: usize) -> Option<(usize, usize)> {
     let descriptor = descriptor.to_le_bytes();
     library
         .find_data(&descriptor)
+        .into_iter()
         .take(MAX_LEADS)
         .find_map(|at| {
             let locator = at.checked_sub(12)?;

@@ -73,7 +73,7 @@ impl Search<'_> {
     }
 
     /// One of TryPlayerMove's two signatures.
-    pub fn try_signature(&self, key: &str) -> Option<Entry> {
+    pub fn try_signature(&self, key: &'static str) -> Option<Entry> {
         self.signature(key, |signature| self.in_vtable(TRY_PLAYER_MOVE, signature))
     }
 
@@ -89,9 +89,9 @@ impl Search<'_> {
         let has_name =
             |&rva: &usize| (self.vtable.names_of(rva)).any(|name| name.contains(&mangled));
         Clues {
-            key,
             signature: None,
             slot: Entry {
+                key,
                 place,
                 how: How::Slot,
                 custom: self.gamedata.custom_offset_source(key),
@@ -103,11 +103,12 @@ impl Search<'_> {
 
     fn signature(
         &self,
-        key: &str,
+        key: &'static str,
         find: impl Fn(&Signature) -> Result<Place, String>,
     ) -> Option<Entry> {
         let signature = self.gamedata.signature(key)?;
         Some(Entry {
+            key,
             place: find(&signature),
             how: match signature {
                 Signature::Symbol(_) => How::Symbol,

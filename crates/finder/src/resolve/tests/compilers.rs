@@ -104,10 +104,8 @@ fn every_kind_of_relocation_gives_the_symbols_addresses() {
 #[test]
 fn the_vtable_ends_where_the_class_does() {
     let mut builds = Platform::ALL.map(|platform| (platform, "")).to_vec();
-    builds.extend(
-        ["-s", "-s -fno-pic -Wl,-z,noseparate-code", "-fno-rtti"]
-            .map(|flags| (Platform::Linux, flags)),
-    );
+    builds
+        .extend(["-s", "-s -fno-pic -Wl,-z,noseparate-code"].map(|flags| (Platform::Linux, flags)));
     for (platform, flags) in builds {
         let file = build(platform, flags);
         let library = Library::parse(&file).unwrap();

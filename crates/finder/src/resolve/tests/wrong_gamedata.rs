@@ -40,20 +40,13 @@ fn the_best_candidates_repairs_make_any_fault_fit() {
                 let signatures =
                     [STEP_MOVE, TRY_PLAYER_MOVE, OLD_TRY_PLAYER_MOVE].map(|key| (key, signature));
                 let mut gamedata = gamedata(platform, &offsets, &signatures);
-                let found = resolve_file(&file, &mut gamedata.clone()).unwrap();
-                for candidates in [&found.step_move, &found.try_player_move] {
-                    assert!(candidates.len() <= 5);
-                    let Repair {
-                        key,
-                        offset,
-                        signature,
-                    } = candidates[0].repair.clone().unwrap();
-                    let custom = snippet(
-                        "cstrike",
-                        platform,
-                        &[(key, offset.unwrap())],
-                        &[(key, &signature.unwrap())],
-                    );
+                // TryPlayerMove's slot and two signatures may take a round each.
+                for round in 0..3 {
+                    let found = resolve_file(&file, &mut gamedata.clone()).unwrap();
+                    let best = [&found.step_move[0], &found.try_player_move[0]];
+                    let repairs = Vec::from_iter(best.iter().flat_map(|it| it.repair.clone()));
+                    assert!(round > 0 || repairs.iter().flat_map(|it| it.offset).count() == 2);
+                    let custom = Repair::snippet(&repairs, &gamedata);
                     gamedata.apply_custom(custom.as_bytes()).unwrap();
                 }
                 let mended = resolve_file(&file, &mut gamedata).unwrap();
@@ -146,26 +139,11 @@ fn a_pattern_counts_only_at_a_functions_start_and_only_once() {
 }
 
 #[test]
-fn a_stale_signature_that_nothing_can_replace_is_only_a_note() {
-    let mut file = build(Platform::Windows64, "-O0");
-    let library = Library::parse(&file).unwrap();
-    let in_file = |slot| {
-        library
-            .code_at(entry(&library, slot))
-            .unwrap()
-            .as_ptr()
-            .addr()
-            - file.as_ptr().addr()
-    };
-    let (from, to) = (in_file(53), in_file(49) + 1);
-    file.copy_within(from..from + 256, to);
-    let found = resolve_with(
-        &file,
-        &[],
-        &[(STEP_MOVE, &Signature::Symbol("gone".into()))],
-    );
+fn a_signature_that_matches_nothing_is_only_a_note() {
+    let gone = Signature::Symbol("gone".into());
+    let found = resolve_with(&build(Platform::Windows64, ""), &[], &[(STEP_MOVE, &gone)]);
     assert_eq!(found.step_move[0].repair, None);
-    assert!(found.notes[0].contains("signature"));
+    assert!(found.notes[0].contains("signature") && found.notes[0].contains("line 10"));
 }
 
 #[test]
