@@ -17,6 +17,26 @@
  * They may teleport, kick or unload anything.
  */
 
+/** Why a player keeps the engine's boost. The first that holds is given. */
+enum NoJumpReason
+{
+	NoJumpReason_None = 0,  /**< They do not: the fix applies */
+	NoJumpReason_Off,       /**< nojump_boost_fix is 0 */
+	NoJumpReason_Rule,      /**< The map's rule says off */
+	NoJumpReason_Client,    /**< A plugin has exempted the client */
+	NoJumpReason_Box,       /**< They are in one of the map's exempt boxes */
+	NoJumpReason_Booster,   /**< The map was pushing them. Only NoJump_OnBoostKept gives this */
+	NoJumpReason_Fault      /**< The fix cannot work, or is unconfirmed: see "sm nojump status" */
+};
+
+/** A client's own setting for the boost fix. */
+enum NoJumpFix
+{
+	NoJumpFix_Default = 0,  /**< As the ConVar and the map's rule say */
+	NoJumpFix_Off,          /**< Never: the client is exempt */
+	NoJumpFix_On            /**< Whatever the ConVar and the map's rule say. Boxes and boosters still keep the boost */
+};
+
 /** Whether Jedi Academy's landing rule applies to a client. */
 enum NoJumpLandingRule
 {
@@ -83,6 +103,73 @@ native NoJumpLandingRule NoJump_GetClientLandingRule(int client);
 native void NoJump_SetClientLandingRule(int client, NoJumpLandingRule rule);
 
 /**
+ * Returns why NoJump_IsActive is false.
+ *
+ * @param client        Client index, or 0 for the server.
+ * @return              The reason, or NoJumpReason_None if the fix is active.
+ * @error               Invalid client index, or client not connected.
+ */
+native NoJumpReason NoJump_GetReason(int client = 0);
+
+/**
+ * Returns whether the fix is active for a client, wherever they stand.
+ *
+ * @param client        Client index.
+ * @return              As NoJump_IsActive, but without regard to exempt boxes.
+ * @error               Invalid client index, or client not connected.
+ */
+native bool NoJump_IsEnabledForClient(int client);
+
+/**
+ * Returns a client's own setting for the boost fix.
+ *
+ * @param client        Client index.
+ * @return              What NoJump_SetClientFix or NoJump_SetClientExempt last set; the default at first.
+ * @error               Invalid client index, or client not connected.
+ */
+native NoJumpFix NoJump_GetClientFix(int client);
+
+/**
+ * Chooses whether the boost fix applies to a client, from their next move on.
+ *
+ * @param client        Client index.
+ * @param fix           The client's setting.
+ * @error               Invalid client index, client not connected, or invalid setting.
+ */
+native void NoJump_SetClientFix(int client, NoJumpFix fix);
+
+/**
+ * Returns how many exempt boxes this map's rule has.
+ */
+native int NoJump_GetBoxCount();
+
+/**
+ * Returns one number of an exempt box. NoJump_GetBox fetches all six.
+ *
+ * @param box           From 0 to NoJump_GetBoxCount() - 1. "sm nojump boxes" counts from 1.
+ * @param index         0 to 2 for the lowest corner, 3 to 5 for the highest.
+ * @error               Invalid box or index.
+ */
+native float NoJump_GetBoxCoordinate(int box, int index);
+
+/**
+ * Fetches the corners of an exempt box.
+ *
+ * @param box           From 0 to NoJump_GetBoxCount() - 1.
+ * @param mins          Gets the lowest corner.
+ * @param maxs          Gets the highest corner.
+ * @error               Invalid box.
+ */
+stock void NoJump_GetBox(int box, float mins[3], float maxs[3])
+{
+	for (int axis = 0; axis < 3; axis++)
+	{
+		mins[axis] = NoJump_GetBoxCoordinate(box, axis);
+		maxs[axis] = NoJump_GetBoxCoordinate(box, axis + 3);
+	}
+}
+
+/**
  * Called when the ConVar, a map's rule or a fault has changed what NoJump_IsActive() returns for
  * the server.
  *
@@ -98,6 +185,17 @@ forward void NoJump_OnStateChanged(bool active);
  * @param velocity      The velocity that the client got.
  */
 forward void NoJump_OnBoostRemoved(int client, const float engine[3], const float velocity[3]);
+
+/**
+ * Called after a client kept a boost that the fix would have removed. Both velocities include
+ * base velocity. It is not called while the fix has a fault, as moves cannot be followed then.
+ *
+ * @param client        Client index.
+ * @param reason        Why it was kept.
+ * @param engine        The velocity that the client got.
+ * @param fixed         The velocity that the fix would have given.
+ */
+forward void NoJump_OnBoostKept(int client, NoJumpReason reason, const float engine[3], const float fixed[3]);
 
 /**
  * Called after a landing that the landing rule is about to halve.
@@ -132,5 +230,11 @@ public void __ext_nojump_boost_fix_SetNTVOptional()
 	MarkNativeAsOptional("NoJump_IsLandingRuleActive");
 	MarkNativeAsOptional("NoJump_GetClientLandingRule");
 	MarkNativeAsOptional("NoJump_SetClientLandingRule");
+	MarkNativeAsOptional("NoJump_GetReason");
+	MarkNativeAsOptional("NoJump_IsEnabledForClient");
+	MarkNativeAsOptional("NoJump_GetClientFix");
+	MarkNativeAsOptional("NoJump_SetClientFix");
+	MarkNativeAsOptional("NoJump_GetBoxCount");
+	MarkNativeAsOptional("NoJump_GetBoxCoordinate");
 }
 #endif

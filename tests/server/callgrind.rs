@@ -36,11 +36,14 @@ pub fn count(setup: Setup, commands: &str, kind: &str, calls: u32) -> Counts {
             .unwrap()
             .split_whitespace()
     };
+    // Callgrind leaves out trailing zeros, but an event that it does not name was not counted.
     let total = |event| {
-        row("events:")
-            .zip(row("totals:"))
-            .find(|it| it.0 == event)
-            .map_or(0, |it| it.1.parse().unwrap())
+        let column = row("events:")
+            .position(|named| named == event)
+            .expect(event);
+        row("totals:")
+            .nth(column)
+            .map_or(0, |count| count.parse().unwrap())
     };
     let is_heap_call = |line: &&str| {
         ["malloc", "calloc", "realloc", "free", "posix_memalign"]

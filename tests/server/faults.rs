@@ -7,8 +7,9 @@ use nojump_finder::resolve;
 use nojump_formats::gamedata::{self, Gamedata, Signature, keys};
 use nojump_formats::platform::Platform;
 
-use crate::harness::{CUSTOM_GAMEDATA, Server, Setup, TARGETS, every_target};
+use crate::harness::{CUSTOM_GAMEDATA, GAMEDATA, Server, Setup, TARGETS, every_target};
 use crate::landing::is_halved;
+use crate::truth::assert_truthful;
 use crate::vectors;
 
 const SLOTS: [&str; 3] = [
@@ -17,33 +18,47 @@ const SLOTS: [&str; 3] = [
     keys::PROCESS_MOVEMENT,
 ];
 
-fn platform(server: &Server) -> Platform {
+pub fn platform(server: &Server) -> Platform {
     Platform::ALL[TARGETS
         .iter()
         .position(|&target| target == server.setup.target)
         .unwrap()]
 }
 
-/// Loads the extension afresh with this custom gamedata, and asserts that no move is corrupted.
-/// Returns whether the fix was whole again within the first few vectors.
-fn recovers(server: &mut Server, custom: &str) -> bool {
+/// Shipped gamedata that is out of date in this way.
+pub fn shipped_with(entries: &str) -> String {
+    format!("{}\n{entries}", gamedata::BUILT_IN_TEXT)
+}
+
+/// Loads the extension afresh with these wrong entries, and asserts that no move is corrupted, and
+/// that the natives tell the truth. Returns whether the fix was whole again within the first few
+/// vectors, and whether the landing rule was within a few hops.
+fn recovers(server: &mut Server, file: &str, entries: &str) -> [bool; 2] {
     const FIRST_FEW: usize = 12;
-    server.write(CUSTOM_GAMEDATA, custom);
+    server.write(
+        file,
+        if file == GAMEDATA {
+            shipped_with(entries)
+        } else {
+            entries.into()
+        },
+    );
     server.run("sm exts unload 1\nsm exts load nojump_boost_fix\nnojump_vrgi 1");
     let results = server.replay().0;
     for (result, known) in results.iter().zip(vectors::all()) {
         assert!(
             *result == known.vanilla || *result == known.momentum,
-            "{}: {result:?}\n{custom}",
+            "{}: {result:?}\n{entries}",
             known.name
         );
     }
+    assert_truthful(server, entries);
     is_halved(server, "0", "");
-    results
-        .iter()
-        .zip(vectors::all())
-        .skip(FIRST_FEW)
-        .all(|(result, known)| *result == known.momentum)
+    let mut later = results.iter().zip(vectors::all()).skip(FIRST_FEW);
+    [
+        later.all(|(result, known)| *result == known.momentum),
+        is_halved(server, "0", ""),
+    ]
 }
 
 /// The snippet that status offers.
@@ -56,7 +71,9 @@ fn offered_repair(server: &mut Server) -> Option<String> {
 
 #[test]
 fn every_wrong_number_is_survived_and_repaired() {
-    for setup in every_target().chain([Setup::default().variable("MOCK_STRIP", 1)]) {
+    let setups = every_target().map(|setup| (setup.target.starts_with("linux"), setup));
+    for (has_symbols, setup) in setups.chain([(false, Setup::default().variable("MOCK_STRIP", 1))])
+    {
         let mut server = setup.start();
         let platform = platform(&server);
         let right = Gamedata::built_in("cstrike", platform);
@@ -84,8 +101,12 @@ fn every_wrong_number_is_survived_and_repaired() {
         let mut recovered = 0;
         for case in &cases {
             let custom = gamedata::snippet("cstrike", platform, case, &[]);
-            recovered += usize::from(recovers(&mut server, &custom));
+            let [fix, landing_rule] = recovers(&mut server, GAMEDATA, &custom);
+            recovered += usize::from(fix);
             // Only a symbol can find ProcessMovement again, and the fix does not need it.
+            let is_findable =
+                has_symbols || case.iter().all(|(key, _)| *key != keys::PROCESS_MOVEMENT);
+            assert_eq!(landing_rule, is_findable, "{case:?}: {:?}", server.setup);
             let mut mended = right.clone();
             mended.apply_custom(custom.as_bytes()).unwrap();
             mended
@@ -134,7 +155,8 @@ fn a_signature_may_be_missing_ambiguous_or_for_any_other_virtual() {
             for signature in &signatures {
                 let custom =
                     gamedata::snippet("cstrike", platform(&server), &[], &[(key, signature)]);
-                recovered += usize::from(recovers(&mut server, &custom));
+                recovered +=
+                    usize::from(recovers(&mut server, CUSTOM_GAMEDATA, &custom) == [true; 2]);
             }
         }
         println!(
@@ -204,10 +226,8 @@ fn an_unrecognised_step_move_works_on_gamedatas_word_and_never_fails_in_silence(
         for by in [-4, -3, -2, -1, 1, 2, 3, 4] {
             let slots = [moved(keys::STEP_MOVE, by), moved(keys::TRY_PLAYER_MOVE, by)];
             for wrong in [&slots[..1], &slots[1..], &slots] {
-                assert!(!recovers(
-                    &mut server,
-                    &gamedata::snippet("cstrike", platform, wrong, &[])
-                ));
+                let entries = gamedata::snippet("cstrike", platform, wrong, &[]);
+                assert_eq!(recovers(&mut server, GAMEDATA, &entries), [false, true]);
                 let report = server.run("sm exts list\nsm nojump status");
                 let is_reported = report.contains("<FAILED>")
                     || wrong.len() == 2 && report.contains("Fix: unconfirmed");
@@ -281,7 +301,7 @@ fn a_process_movement_that_cannot_be_found_is_reported() {
         );
         let mut server = Setup::default()
             .variable("MOCK_STRIP", 1)
-            .file(CUSTOM_GAMEDATA, custom)
+            .file(GAMEDATA, shipped_with(&custom))
             .start();
         server.run(&format!("nojump_vrgi 1\n{}", "mock_hop 0 400\n".repeat(25)));
         assert!(!is_halved(&mut server, "0", ""));

@@ -110,7 +110,7 @@ impl Setup {
         self.start_in("server-")
     }
 
-    pub fn start_in(self, folder_prefix: &str) -> Server {
+    pub fn start_in(self, folder_prefix: impl AsRef<std::ffi::OsStr>) -> Server {
         let root = TempDir::with_prefix(folder_prefix).unwrap();
         fs::create_dir_all(root.path().join("addons/sourcemod")).unwrap();
         if self.has_extension {
@@ -185,7 +185,13 @@ impl Server {
         let is_alive = std::thread::scope(|scope| {
             // From a thread, as both pipes could fill up.
             scope.spawn(move || writeln!(input, "{commands}\necho {DONE}"));
-            let mut lines = self.console.by_ref().lines().map(Result::unwrap);
+            // Paths need not be UTF-8.
+            let lines = self.console.by_ref().split(b'\n').map(Result::unwrap);
+            let mut lines = lines.map(|line| {
+                String::from_utf8_lossy(&line)
+                    .trim_end_matches('\r')
+                    .to_owned()
+            });
             lines.any(|line| {
                 let is_done = line.trim_end() == DONE;
                 output.extend((!is_done).then(|| line + "\n"));

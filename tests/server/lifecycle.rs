@@ -97,8 +97,10 @@ fn a_failed_load_says_why_and_leaves_the_game_untouched() {
             &["needs no fix"],
         ),
         (
-            Setup::default().option("--folder", "dod"),
-            &["dod", "gamedata"],
+            Setup::default()
+                .option("--folder", "left4dead2")
+                .variable("MOCK_ENGINE", "other"),
+            &["not supported"],
         ),
         (
             Setup::default().before("mock_command nojump_vrgi"),

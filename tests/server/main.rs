@@ -3,16 +3,21 @@
 #![cfg(target_os = "linux")]
 
 mod api;
+mod boosters;
 mod callgrind;
+mod choices;
 mod console;
 mod faults;
 mod harness;
+mod hooks;
 mod landing;
 mod lifecycle;
 mod movement;
 mod neighbours;
+mod rollout;
 mod rules;
 #[path = "../shell/mod.rs"]
 mod shell;
+mod truth;
 #[path = "../vectors/mod.rs"]
 mod vectors;

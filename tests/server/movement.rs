@@ -96,6 +96,7 @@ fn stairs_and_walls_are_as_the_engine_has_them() {
 #[test]
 fn swimmers_and_boosted_players_lose_only_the_boost() {
     let mut server = Setup::default().start();
+    server.run("nojump_keep_boosters 0");
     assert_eq!(
         speeds(server.state("mock_booster 30 700 0 300")),
         [750.0, 433.0, 866.0]
@@ -119,7 +120,7 @@ fn swimmers_and_boosted_players_lose_only_the_boost() {
 fn a_million_varied_moves_never_switch_it_off() {
     for setup in every_target() {
         let mut server = setup.start();
-        server.expect("mock_soak 500000 1", &["neither=0"]);
+        server.expect("nojump_keep_boosters 0\nmock_soak 500000 1", &["neither=0"]);
         // Proven afresh, and far from the centre, with TryPlayerMove replaced as MomSurfFix does.
         server.run("sm exts reload 1\nmock_hook detour TryPlayerMove\nmock_ramp 30 1000 at=16000,-16000,16000 yaw=20");
         server.expect("mock_soak 500000 2", &["mix=0", "neither=0"]);
@@ -132,6 +133,7 @@ fn a_million_varied_moves_never_switch_it_off() {
 #[test]
 fn whichever_moves_come_first_right_gamedata_is_proven_at_once() {
     let mut server = Setup::default().start();
+    server.run("nojump_keep_boosters 0");
     let mut unfixed = 0.0;
     for seed in 0..200 {
         let soak = server.expect(
@@ -176,7 +178,7 @@ fn a_stack_that_is_aligned_to_4_bytes_is_fine() {
 
 #[test]
 fn no_move_allocates_locks_or_calls_the_system() {
-    let everything = "nojump_vrgi 1\nmock_connect 2\nmock_native NoJump_SetClientExempt 2 1\n\
+    let everything = "nojump_vrgi 1\nnojump_log 1\nmock_connect 2\nmock_native NoJump_SetClientExempt 2 1\n\
         mock_listen NoJump_OnBoostRemoved\nmock_listen NoJump_OnLanding\nmock_hibernate 1";
     for target in ["linux32", "linux64"] {
         for kind in ["slide", "stair", "air", "tick"] {

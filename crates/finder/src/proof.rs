@@ -1,19 +1,19 @@
 //! Proves, from what real calls did to the move data, where its fields are.
 //!
 //! Every call is searched in full, even when gamedata fits it: a wrong offset can fit one call by
-//! chance, but then the right one fits too, and a call with two answers proves nothing.
+//! chance, but then the right one fits too. A call with two answers is no evidence either way.
 
 mod claim;
 mod motion;
 mod step;
 mod tick;
 
-pub use claim::{Claim, Doubts};
+pub use claim::{Claim, Misfits};
 pub use motion::Views;
-pub use step::{MotionFields, StepCall, StepFields, StepProof, TraceWords};
-pub use tick::{TickFields, TickProof};
-
+use nojump_formats::gamedata::keys;
 use nojump_movement::step::{Motion, Vector, same};
+pub use step::{StepCall, TraceWords};
+pub use tick::TickEvidence;
 
 /// How much of the move data is searched. The largest known is about half of this.
 pub const SNAPSHOT_BYTES: usize = 384;
@@ -21,13 +21,108 @@ pub const SNAPSHOT_BYTES: usize = 384;
 /// A copy of the start of the move data, read as floats.
 pub type Snapshot = [f32; SNAPSHOT_BYTES / 4];
 
-/// What one call says about the offsets that gamedata gave.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Evidence {
-    /// It fits them, though it may prove nothing.
-    Fits,
-    /// It does not fit this key.
-    Against(&'static str),
+/// These prove each other, so they are found together.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Vectors {
+    pub origin: usize,
+    pub velocity: usize,
+}
+
+/// Byte offsets in the movement object (the first two), the move data and the trace.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Layout {
+    pub player: usize,
+    pub move_data: usize,
+    pub vectors: Vectors,
+    pub step_height: usize,
+    pub trace_plane: usize,
+}
+
+/// What calls of StepMove and ProcessMovement have shown so far.
+#[derive(Clone, Copy, Debug)]
+pub struct Proof {
+    pub player: Claim<usize>,
+    pub move_data: Claim<usize>,
+    pub vectors: Claim<Vectors>,
+    pub step_height: Claim<usize>,
+    pub trace_plane: Claim<usize>,
+    steps: Misfits,
+    rises: Misfits,
+    /// A boost got by, in a step move that fitted gamedata but did not prove it.
+    boost_got_by: bool,
+}
+
+impl Proof {
+    pub fn new(gamedata: Layout) -> Self {
+        Self {
+            player: Claim::new(gamedata.player),
+            move_data: Claim::new(gamedata.move_data),
+            vectors: Claim::new(gamedata.vectors),
+            step_height: Claim::new(gamedata.step_height),
+            trace_plane: Claim::new(gamedata.trace_plane),
+            steps: Misfits::default(),
+            rises: Misfits::default(),
+            boost_got_by: false,
+        }
+    }
+
+    pub fn complete(&self) -> Option<Layout> {
+        Some(Layout {
+            player: self.player.proven()?,
+            move_data: self.move_data.proven()?,
+            vectors: self.vectors.proven()?,
+            step_height: self.step_height.proven()?,
+            trace_plane: self.trace_plane.proven()?,
+        })
+    }
+
+    /// Each key with the offset that gamedata gave and the one that calls proved.
+    pub fn offsets(&self) -> [(&'static str, usize, Option<usize>); 6] {
+        let one = |key, claim: Claim<usize>| (key, claim.expected(), claim.proven());
+        let (expected, proven) = (self.vectors.expected(), self.vectors.proven());
+        [
+            one(keys::PLAYER, self.player),
+            one(keys::MOVE_DATA, self.move_data),
+            (
+                keys::VELOCITY,
+                expected.velocity,
+                proven.map(|at| at.velocity),
+            ),
+            (keys::ORIGIN, expected.origin, proven.map(|at| at.origin)),
+            one(keys::STEP_HEIGHT, self.step_height),
+            one(keys::TRACE_PLANE, self.trace_plane),
+        ]
+    }
+
+    /// A key that calls have given reason to doubt. While there is one, nothing is written.
+    pub fn doubt(&self) -> Option<&'static str> {
+        // Whatever moved the vectors has probably moved the step height too.
+        let has_moved = self
+            .vectors
+            .proven()
+            .is_some_and(|at| at != self.vectors.expected());
+        let step_height = self.step_height.proven().is_none()
+            && (has_moved
+                || self.boost_got_by
+                || self.step_height.is_disputed()
+                || self.rises.last().is_some());
+        let vectors =
+            self.vectors.is_disputed() || self.boost_got_by && self.vectors.proven().is_none();
+        (self.steps.last())
+            .or(vectors.then_some(keys::VELOCITY))
+            .or(self.move_data.is_disputed().then_some(keys::MOVE_DATA))
+            .or(step_height.then_some(keys::STEP_HEIGHT))
+    }
+
+    /// A key that many calls in a row did not fit. The search goes on regardless.
+    pub fn fault(&self) -> Option<&'static str> {
+        self.steps.fault().or(self.rises.fault())
+    }
+
+    /// For when the move data could not be read, and now can.
+    pub fn forget_misfits(&mut self) {
+        self.steps = Misfits::default();
+    }
 }
 
 /// The byte offsets at which a vector could lie.
@@ -45,10 +140,10 @@ pub fn float_at(words: &[f32], offset: usize) -> f32 {
     word.copied().unwrap_or(f32::NAN)
 }
 
-pub fn motion_at(snapshot: &Snapshot, origin: usize, velocity: usize) -> Motion {
+pub fn motion_at(snapshot: &Snapshot, at: Vectors) -> Motion {
     Motion {
-        origin: vector_at(snapshot, origin),
-        velocity: vector_at(snapshot, velocity),
+        origin: vector_at(snapshot, at.origin),
+        velocity: vector_at(snapshot, at.velocity),
     }
 }
 

@@ -1,12 +1,11 @@
 //! Jedi Academy's landing rule, as a Source movement style: most landings halve X and Y velocity.
 
 use std::cell::Cell;
-use std::hint::cold_path;
 
 use crate::step::{SLIDE_SPEED, Vector, same};
 
 /// The share of horizontal speed that a halved landing keeps.
-pub const SPEED_KEPT: f32 = 0.5;
+const SPEED_KEPT: f32 = 0.5;
 
 /// Source grounds a player up to this far above the floor, so a smaller drop is a level one.
 const LEVEL_DROP: f32 = 2.0;
@@ -40,7 +39,6 @@ pub struct Landing {
     pub crouched: bool,
 }
 
-#[inline]
 pub fn halves(takeoff: Takeoff, landing: Landing) -> bool {
     if landing.crouched {
         return false;
@@ -52,6 +50,22 @@ pub fn halves(takeoff: Takeoff, landing: Landing) -> bool {
         }
         Takeoff::WalkOff { height } => height - landing.height > LONGEST_SAFE_DROP,
         Takeoff::Launch => landing.vertical_speed.abs() > SOFT_LANDING_SPEED,
+    }
+}
+
+/// Halves the speed that a player landed with, and leaves what a map's push has added since.
+///
+/// `landed` is their velocity as the landing move ended, with the fall's vertical speed. RNGFix
+/// rebuilds it by sliding it along the ground, so any velocity that such a slide could give is the
+/// player's own, unless the game is known to have folded base velocity into it.
+pub fn halve(velocity: &mut Vector, landed: &Vector, has_folded: bool) {
+    /// More than a tick of gravity adds to the fall.
+    const SLACK: f32 = 25.0;
+    let [x, y, _] = *velocity;
+    let gain = x * (x - landed[0]) + y * (y - landed[1]);
+    let is_own = !has_folded && gain <= ((landed[2].abs() + SLACK) / 2.0).powi(2);
+    for axis in 0..2 {
+        velocity[axis] -= (1.0 - SPEED_KEPT) * if is_own { velocity[axis] } else { landed[axis] };
     }
 }
 
@@ -106,9 +120,13 @@ pub struct Flight {
 
 impl Flight {
     /// For a player whose last move was not followed.
-    #[inline(always)]
     pub fn place(&self, origin: &Vector) {
         self.origin.set(*origin);
+    }
+
+    /// As the last move began.
+    pub fn vertical_speed(&self) -> f32 {
+        self.vertical_speed.get()
     }
 
     pub fn forget(&self) {
@@ -116,7 +134,6 @@ impl Flight {
     }
 
     /// Returns false, and forgets the flight, if the player has been teleported since the last move.
-    #[inline(always)]
     pub fn begin(&self, player: &impl Player) -> bool {
         self.vertical_speed.set(player.vertical_speed());
         if player.is_grounded() {
@@ -126,7 +143,6 @@ impl Flight {
     }
 
     #[cold]
-    #[inline(never)]
     fn follow_to(&self, origin: &Vector) -> bool {
         let limit = match self.phase.get() {
             Phase::Flying => TELEPORT_IN_AIR,
@@ -142,19 +158,16 @@ impl Flight {
     }
 
     /// Returns whether this move was a landing that halves the player's speed.
-    #[inline(always)]
     pub fn end(&self, player: &impl Player) -> bool {
         let mut halved = false;
         if !player.is_walking() || player.is_in_deep_water() {
             self.forget();
         } else if player.is_grounded() {
             if self.phase.get() == Phase::Flying {
-                cold_path();
                 halved = halves(self.takeoff.get(), self.landing(player));
             }
             self.phase.set(Phase::Landed);
         } else if matches!(self.phase.get(), Phase::Landed | Phase::Standing) {
-            cold_path();
             self.takeoff.set(self.judge_takeoff(player));
             self.phase.set(Phase::Flying);
         }
@@ -162,7 +175,6 @@ impl Flight {
         halved
     }
 
-    #[inline(always)]
     fn landing(&self, player: &impl Player) -> Landing {
         Landing {
             height: player.origin()[2],
@@ -171,7 +183,6 @@ impl Flight {
         }
     }
 
-    #[inline(always)]
     fn judge_takeoff(&self, player: &impl Player) -> Takeoff {
         let (height, buttons) = (self.origin.get()[2], player.buttons());
         if player.vertical_speed() <= SLIDE_SPEED {

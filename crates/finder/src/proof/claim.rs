@@ -1,6 +1,5 @@
 //! How much evidence is enough, for and against.
 
-use super::Evidence;
 use crate::only;
 
 /// Calls that must agree before gamedata is overruled.
@@ -36,6 +35,20 @@ impl<T: Copy + PartialEq> Claim<T> {
         (self.votes >= needed).then_some(self.leader)
     }
 
+    pub fn likeliest(&self) -> T {
+        self.proven().unwrap_or(self.expected)
+    }
+
+    /// Whether calls point elsewhere than gamedata, but too few have yet.
+    pub fn is_disputed(&self) -> bool {
+        self.votes > 0 && self.proven().is_none()
+    }
+
+    /// For an answer that cannot be chance.
+    pub fn settle(&mut self, answer: T) {
+        (self.leader, self.votes) = (answer, VOTES_TO_REPAIR);
+    }
+
     /// Takes every answer that fits one call. Only a lone answer counts.
     pub fn weigh(&mut self, answers: impl IntoIterator<Item = T>) {
         if self.proven().is_some() {
@@ -52,31 +65,28 @@ impl<T: Copy + PartialEq> Claim<T> {
     }
 }
 
-/// A run of calls that did not fit.
+/// A run of calls that did not fit, and the gamedata key that the last of them blamed.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Doubts {
+pub struct Misfits {
     run: u32,
-    key: &'static str,
+    key: Option<&'static str>,
 }
 
-impl Doubts {
+impl Misfits {
     /// So many odd calls in a row are a fault. One odd call, or a few, are not.
     pub const LIMIT: u32 = 16;
 
-    pub fn note(&mut self, evidence: Evidence) {
-        match evidence {
-            Evidence::Fits => self.run = 0,
-            Evidence::Against(key) => {
-                *self = Self {
-                    run: self.run.saturating_add(1),
-                    key,
-                }
-            }
-        }
+    /// None is a call that fits.
+    pub fn note(&mut self, key: Option<&'static str>) {
+        let run = key.map_or(0, |_| self.run.saturating_add(1));
+        *self = Self { run, key };
     }
 
-    /// The gamedata key to blame, once the run is too long to be chance.
+    pub fn last(&self) -> Option<&'static str> {
+        self.key
+    }
+
     pub fn fault(&self) -> Option<&'static str> {
-        (self.run >= Self::LIMIT).then_some(self.key)
+        self.key.filter(|_| self.run >= Self::LIMIT)
     }
 }

@@ -1,7 +1,7 @@
 //! The search for the origin and the velocity in one call of StepMove.
 
 use super::{
-    MotionFields, SNAPSHOT_BYTES, Snapshot, StepCall, motion_at, vector_at, vector_changed,
+    SNAPSHOT_BYTES, Snapshot, StepCall, Vectors, motion_at, vector_at, vector_changed,
     vector_offsets,
 };
 use nojump_movement::step::{Step, Vector, Verdict};
@@ -21,29 +21,20 @@ pub struct Views {
     pub end: Snapshot,
 }
 
-pub enum Found {
-    Nothing,
-    One(MotionFields),
-    Several,
-}
-
-/// The place that explains the call best, if the player moved far enough to tell.
-pub fn find_motion(call: &StepCall) -> Found {
-    let (mut found, mut best_addresses, mut most) = (Found::Nothing, [0; 2], 0);
+/// The move data's pointer and the vectors that explain the call best, if there is one such place
+/// and the player moved far enough to tell.
+pub fn find_motion(call: &StepCall) -> Option<(usize, Vectors)> {
+    let (mut found, mut best_addresses, mut most) = (None, [0; 2], 0);
     for views in call.blocks {
         for origin in views.moved_origins(&call.dest) {
             for velocity in views
                 .changed_vectors()
                 .filter(|at| at.abs_diff(origin) >= 12)
             {
-                let at = MotionFields {
-                    move_data: views.pointer,
-                    origin,
-                    velocity,
-                };
+                let at = Vectors { origin, velocity };
                 // Blocks can overlap, and the same memory seen twice is one answer.
                 let addresses = [views.address + origin, views.address + velocity];
-                if addresses == best_addresses || !views.fit(&call.dest, at) {
+                if addresses == best_addresses || views.fit(&call.dest, at).is_none() {
                     continue;
                 }
                 // An offset that is one float out can fit, but leaves a changed float unexplained.
@@ -52,11 +43,8 @@ pub fn find_motion(call: &StepCall) -> Found {
                     continue;
                 }
                 let travel = Travel::new(&vector_at(&views.start, origin), &call.dest);
-                found = match (travel.is_beyond_rounding(), explained > most) {
-                    (false, _) => Found::Nothing,
-                    (true, true) => Found::One(at),
-                    (true, false) => Found::Several,
-                };
+                found = (travel.is_beyond_rounding() && explained > most)
+                    .then_some((views.pointer, at));
                 (best_addresses, most) = (addresses, explained);
             }
         }
@@ -76,6 +64,12 @@ impl Views {
             end: zeros,
         }
     };
+
+    /// Whether the engine's result or the down move rose. Only then does the step height matter.
+    pub fn rose(&self, at: Vectors) -> bool {
+        let height = |view| vector_at(view, at.origin)[2];
+        height(&self.down).max(height(&self.end)) > height(&self.start)
+    }
 
     fn changed_vectors(&self) -> impl Iterator<Item = usize> + '_ {
         vector_offsets(&self.start).filter(|&offset| {
@@ -106,11 +100,11 @@ impl Views {
         })
     }
 
-    /// Whether `dest` lies ahead of the origin along the velocity, and the result is made of the
-    /// two moves as the engine makes it.
-    pub(super) fn fit(&self, dest: &Vector, at: MotionFields) -> bool {
-        let [start, down, up, mut result] = [&self.start, &self.down, &self.up, &self.end]
-            .map(|view| motion_at(view, at.origin, at.velocity));
+    /// The verdict, if `dest` lies ahead of the origin along the velocity, and the result is made
+    /// of the two moves.
+    pub(super) fn fit(&self, dest: &Vector, at: Vectors) -> Option<Verdict> {
+        let [start, down, up, mut result] =
+            [&self.start, &self.down, &self.up, &self.end].map(|view| motion_at(view, at));
         let step = Step {
             start: &start,
             start_step_height: &0.0,
@@ -120,8 +114,10 @@ impl Views {
             velocity: &mut result.velocity,
             step_height: &mut 0.0,
         };
-        Travel::new(&start.origin, dest).follows(&start.velocity)
-            && step.verdict(|| false) != Verdict::Unexplained
+        let follows = Travel::new(&start.origin, dest).follows(&start.velocity);
+        follows
+            .then(|| step.verdict(|| false))
+            .filter(|&verdict| verdict != Verdict::Unexplained)
     }
 }
 

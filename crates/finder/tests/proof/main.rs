@@ -4,8 +4,7 @@
 mod vectors;
 
 use nojump_finder::proof::{
-    Evidence, MotionFields, Snapshot, StepCall, StepFields, StepProof, TickFields, TickProof,
-    TraceWords, Views,
+    Layout, Proof, Snapshot, StepCall, TickEvidence, TraceWords, Vectors, Views,
 };
 use nojump_formats::gamedata::keys;
 use proptest::prelude::*;
@@ -13,31 +12,29 @@ use proptest::test_runner::RngSeed;
 
 use vectors::{Recorded, State};
 
-const fn layout(velocity: usize, step_height: usize, origin: usize) -> StepFields {
-    StepFields {
-        motion: MotionFields {
-            move_data: 8,
-            origin,
-            velocity,
-        },
+const fn layout(velocity: usize, step_height: usize, origin: usize) -> Layout {
+    Layout {
+        player: 4,
+        move_data: 8,
+        vectors: Vectors { origin, velocity },
         step_height,
         trace_plane: 24,
     }
 }
 
-const CSS_2024: StepFields = layout(64, 100, 152);
-const CSS_2025: StepFields = layout(68, 104, 156);
+const CSS_2024: Layout = layout(64, 100, 152);
+const CSS_2025: Layout = layout(68, 104, 156);
 
 /// Speeds such as a player's maximum fill the rest, so that wrong offsets find plausible numbers.
-fn snapshot(at: StepFields, state: State) -> Snapshot {
+fn snapshot(at: Layout, state: State) -> Snapshot {
     let mut words: Snapshot = std::array::from_fn(|word| [0.0, 250.0, 0.0, 0.0, 400.0][word % 5]);
-    words[at.motion.origin / 4..][..3].copy_from_slice(&state.origin);
-    words[at.motion.velocity / 4..][..3].copy_from_slice(&state.velocity);
+    words[at.vectors.origin / 4..][..3].copy_from_slice(&state.origin);
+    words[at.vectors.velocity / 4..][..3].copy_from_slice(&state.velocity);
     words[at.step_height / 4] = state.step_height;
     words
 }
 
-fn views(at: StepFields, it: &Recorded) -> Views {
+fn views(at: Layout, it: &Recorded) -> Views {
     let within = |state| {
         snapshot(
             at,
@@ -57,7 +54,7 @@ fn views(at: StepFields, it: &Recorded) -> Views {
     }
 }
 
-fn observe_views(proof: &mut StepProof, views: Views, it: &Recorded) -> Evidence {
+fn observe_views(proof: &mut Proof, views: Views, it: &Recorded) -> Option<&'static str> {
     let mut dest = it.start.origin;
     (0..2).for_each(|axis| dest[axis] += it.start.velocity[axis] * it.frametime);
     let z = it.drop.normal_z;
@@ -68,24 +65,24 @@ fn observe_views(proof: &mut StepProof, views: Views, it: &Recorded) -> Evidence
     };
     let mut trace: TraceWords = [0.0; _];
     trace[..9].copy_from_slice([it.up.origin, it.drop.end, normal].as_flattened());
-    proof.observe(&StepCall {
+    proof.player.settle(4);
+    proof.observe_step(&StepCall {
         dest,
         blocks: &[views],
         trace: &trace,
-    })
+    });
+    proof.doubt()
 }
 
-fn observe(proof: &mut StepProof, game: StepFields, it: &Recorded) -> Evidence {
+/// Gives the key that is in doubt afterwards.
+fn observe(proof: &mut Proof, game: Layout, it: &Recorded) -> Option<&'static str> {
     observe_views(proof, views(game, it), it)
 }
 
 #[test]
 fn one_ramp_proves_right_gamedata() {
-    let mut proof = StepProof::new(CSS_2025);
-    assert_eq!(
-        observe(&mut proof, CSS_2025, &vectors::all()[0]),
-        Evidence::Fits
-    );
+    let mut proof = Proof::new(CSS_2025);
+    assert_eq!(observe(&mut proof, CSS_2025, &vectors::all()[0]), None);
     assert_eq!(proof.complete(), Some(CSS_2025));
 }
 
@@ -93,8 +90,8 @@ fn one_ramp_proves_right_gamedata() {
 fn no_healthy_call_counts_against_right_gamedata() {
     for it in vectors::all() {
         assert_eq!(
-            observe(&mut StepProof::new(CSS_2025), CSS_2025, it),
-            Evidence::Fits,
+            observe(&mut Proof::new(CSS_2025), CSS_2025, it),
+            None,
             "{}",
             it.name
         );
@@ -103,11 +100,11 @@ fn no_healthy_call_counts_against_right_gamedata() {
 
 #[test]
 fn the_2025_update_is_found_in_a_few_calls() {
-    let mut proof = StepProof::new(CSS_2024);
+    let mut proof = Proof::new(CSS_2024);
     let ramp = &vectors::all()[0];
-    assert_ne!(observe(&mut proof, CSS_2025, ramp), Evidence::Fits);
+    assert_ne!(observe(&mut proof, CSS_2025, ramp), None);
     assert_eq!(
-        proof.motion.proven(),
+        proof.vectors.proven(),
         None,
         "one call must not overrule gamedata"
     );
@@ -118,7 +115,7 @@ fn the_2025_update_is_found_in_a_few_calls() {
 #[test]
 fn a_field_with_a_twin_is_never_proven() {
     let mut complaints = 0;
-    let mut proof = StepProof::new(CSS_2025);
+    let mut proof = Proof::new(CSS_2025);
     for it in vectors::all() {
         let mut views = views(CSS_2025, it);
         for view in [
@@ -129,69 +126,65 @@ fn a_field_with_a_twin_is_never_proven() {
         ] {
             view.copy_within(17..20, 60);
         }
-        complaints += usize::from(observe_views(&mut proof, views, it) != Evidence::Fits);
+        complaints += usize::from(observe_views(&mut proof, views, it).is_some());
     }
-    assert_eq!(proof.motion.proven(), None);
-    assert!(complaints > 500, "{complaints}");
+    assert_eq!(proof.vectors.proven(), None);
+    assert!(
+        complaints > 500,
+        "it must not pass for active: {complaints}"
+    );
+    assert_eq!(proof.fault(), None, "an ambiguous move is no evidence");
 }
 
 #[test]
 fn a_step_height_that_is_nowhere_is_reported() {
-    let mut proof = StepProof::new(CSS_2025);
+    let mut proof = Proof::new(CSS_2025);
     for it in vectors::all() {
         let mut views = views(CSS_2025, it);
         views.end[26] = views.start[26];
         observe_views(&mut proof, views, it);
     }
-    assert!(proof.motion.proven().is_some() && proof.step_height_is_lost());
+    assert!(proof.vectors.proven().is_some() && proof.fault() == Some(keys::STEP_HEIGHT));
+}
+
+fn tick(proof: &mut Proof, end: State) -> TickEvidence {
+    let start = vectors::all()[1].start;
+    proof.observe_tick(
+        &start.motion(),
+        &snapshot(CSS_2025, start),
+        &snapshot(CSS_2025, end),
+    )
 }
 
 #[test]
 fn a_tick_proves_or_repairs_the_origin_and_velocity() {
-    let it = &vectors::all()[1];
-    let right = TickFields {
-        origin: 156,
-        velocity: 68,
-    };
-    let tick = |proof: &mut TickProof| {
-        proof.observe(
-            &it.start.motion(),
-            &snapshot(CSS_2025, it.start),
-            &snapshot(CSS_2025, it.down),
-        )
-    };
+    let end = vectors::all()[1].down;
+    assert_eq!(tick(&mut Proof::new(CSS_2025), end), TickEvidence::Proves);
 
-    let mut proof = TickProof::new(right);
+    let mut proof = Proof::new(layout(64, 104, 156));
+    assert_eq!(tick(&mut proof, end), TickEvidence::Against(keys::VELOCITY));
     assert_eq!(
-        (tick(&mut proof), proof.proven()),
-        (Evidence::Fits, Some(right))
+        (proof.vectors.proven(), proof.doubt()),
+        (None, Some(keys::VELOCITY))
     );
-
-    let mut proof = TickProof::new(TickFields {
-        velocity: 64,
-        ..right
-    });
-    assert_eq!(
-        (tick(&mut proof), proof.proven()),
-        (Evidence::Against(keys::VELOCITY), None)
-    );
-    (0..2).for_each(|_| _ = tick(&mut proof));
-    assert_eq!(proof.proven(), Some(right));
+    tick(&mut proof, end);
+    assert_eq!(tick(&mut proof, end), TickEvidence::Proves);
+    assert_eq!(proof.vectors.proven(), Some(CSS_2025.vectors));
 }
 
 #[test]
 fn a_call_that_moves_nothing_is_not_process_movement() {
-    let start = vectors::all()[1].start;
-    let mut proof = TickProof::new(TickFields {
-        origin: 156,
-        velocity: 68,
-    });
-    proof.observe(
-        &start.motion(),
-        &snapshot(CSS_2025, start),
-        &snapshot(CSS_2025, start),
+    let mut proof = Proof::new(CSS_2025);
+    assert_eq!(
+        tick(&mut proof, vectors::all()[1].start),
+        TickEvidence::None
     );
-    assert_eq!(proof.proven(), None);
+    assert_eq!(proof.vectors.proven(), None);
+    observe(&mut proof, CSS_2025, &vectors::all()[0]);
+    assert_eq!(
+        tick(&mut proof, vectors::all()[1].start),
+        TickEvidence::None
+    );
 }
 
 proptest! {
@@ -203,12 +196,12 @@ proptest! {
         first in 0..590_usize,
     ) {
         let wrong = |offset: usize, which: usize| offset.strict_add_signed(errors[which] * 4);
-        let expected = StepFields { trace_plane: wrong(24, 3), ..layout(wrong(68, 0), wrong(104, 1), wrong(156, 2)) };
-        let mut proof = StepProof::new(expected);
+        let expected = Layout { trace_plane: wrong(24, 3), ..layout(wrong(68, 0), wrong(104, 1), wrong(156, 2)) };
+        let mut proof = Proof::new(expected);
         for it in &vectors::all()[first..][..10] {
             observe(&mut proof, CSS_2025, it);
         }
-        prop_assert!(proof.motion.proven().is_none_or(|found| found == CSS_2025.motion));
+        prop_assert!(proof.vectors.proven().is_none_or(|found| found == CSS_2025.vectors));
         prop_assert!(proof.step_height.proven().is_none_or(|found| found == 104));
         prop_assert!(proof.trace_plane.proven().is_none_or(|found| found == 24));
     }

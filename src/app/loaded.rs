@@ -1,0 +1,86 @@
+//! The running extension, and the one way to reach it.
+//!
+//! Plugins may call back into us, or unload us, from a forward, a ConVar's change or a log line. So
+//! none of those runs while the extension is borrowed.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use super::extension::Extension;
+use crate::sys::guard;
+use crate::sys::sourcemod::{Client, Host, logger};
+use crate::sys::thread::{Global, MainThread};
+
+static EXTENSION: Global<RefCell<Option<Extension>>> = Global::new(RefCell::new(None));
+/// Set from the start of a load until SourceMod lets go of us.
+pub static HOST: Global<Cell<Option<Host>>> = Global::new(Cell::new(None));
+
+/// Gives None if we are not running, or `work` panics. It must not run plugins' code.
+pub fn with<R>(main: MainThread, work: impl FnOnce(&mut Extension) -> R) -> Option<R> {
+    let result = quietly(main, work);
+    write_log(main);
+    result
+}
+
+/// The same, for work that logs nothing.
+pub fn quietly<R>(main: MainThread, work: impl FnOnce(&mut Extension) -> R) -> Option<R> {
+    guard::contain(|| EXTENSION.on(main).try_borrow_mut().ok()?.as_mut().map(work))?
+}
+
+pub fn write_log(main: MainThread) {
+    let may_write = || {
+        HOST.on(main)
+            .get()
+            .filter(|_| EXTENSION.on(main).try_borrow_mut().is_ok())
+    };
+    guard::contain(|| {
+        while logger::has_records(main)
+            && let Some(host) = may_write()
+        {
+            logger::write_one(main, &host)
+        }
+    });
+}
+
+pub fn start(main: MainThread, extension: Extension) {
+    EXTENSION.on(main).replace(Some(extension));
+}
+
+pub fn stop(main: MainThread) {
+    quietly(main, Extension::end_map);
+    guard::contain(|| drop(EXTENSION.on(main).take()));
+    write_log(main);
+}
+
+/// A frame's work, and then what plugins should hear of, now that the last frame's moves are over.
+pub fn run_frame(main: MainThread) -> Option<()> {
+    with(main, Extension::maintain)?;
+    let (forwards, is_active, boosts, landings) = quietly(main, |extension| {
+        let rules = extension.moves.rule();
+        let is_active = extension.state().is_active();
+        (
+            Rc::clone(&extension.forwards),
+            is_active,
+            rules.boost.take_unannounced(),
+            rules.landing.take_questions(),
+        )
+    })?;
+    let is_still_here = |client: Client| {
+        let is_same_load = |extension: &Extension| Rc::ptr_eq(&extension.forwards, &forwards);
+        quietly(main, |it| {
+            is_same_load(it) && it.moves.roster().get(client).is_some()
+        }) == Some(true)
+    };
+
+    forwards.announce_state(main, is_active);
+    for boost in boosts.iter().filter(|boost| is_still_here(boost.client)) {
+        forwards.announce_boost(boost);
+    }
+    for client in landings.into_iter().filter(|&client| is_still_here(client)) {
+        let spared = forwards.spares_landing(client);
+        quietly(main, |extension| {
+            extension.moves.rule().landing.answer(client, spared)
+        });
+    }
+    Some(())
+}

@@ -1,0 +1,73 @@
+//! The one answer to "is it active?", for status, `sm exts list`, the log and the natives.
+
+use nojump_formats::printable;
+use nojump_formats::rules_file::RulesFile;
+
+use crate::moves::{Moves, Trouble};
+use crate::rules::Rules;
+use crate::rules::policy::{Policy, Reason};
+use crate::sys::sourcemod::Client;
+
+/// In each method, client 0 stands for the server.
+pub struct State<'a> {
+    pub policy: &'a Policy,
+    pub moves: &'a Moves<Rules>,
+    pub rules_file: &'a RulesFile,
+}
+
+impl State<'_> {
+    /// Why a client would keep a boost, wherever they stood.
+    pub fn reason_anywhere(&self, client: Client) -> Option<Reason> {
+        (self.policy.reason(client, None))
+            .or_else(|| self.moves.step_trouble().map(|_| Reason::Fault))
+    }
+
+    /// Why a client would keep a boost where they stand.
+    pub fn reason(&self, client: Client) -> Option<Reason> {
+        self.reason_anywhere(client).or_else(|| {
+            let origin = self.moves.roster().get(client)?.origin()?;
+            self.policy.reason(client, Some(&origin))
+        })
+    }
+
+    pub fn is_active(&self) -> bool {
+        self.reason_anywhere(0).is_none()
+    }
+
+    pub fn is_landing_rule_active(&self, client: Client) -> bool {
+        self.policy.landing_rule_applies(client) && self.moves.tick_trouble().is_none()
+    }
+
+    fn trouble(&self) -> Option<Trouble> {
+        let no_rules = self
+            .rules_file
+            .error()
+            .filter(|_| self.rules_file.rules().is_none());
+        let no_rules = no_rules
+            .map(|error| Trouble::Unavailable(format!("there are no good map rules: {error}")));
+        no_rules.or_else(|| self.moves.step_trouble())
+    }
+
+    /// What keeps the fix from working, if that needs an operator.
+    pub fn fault(&self) -> Option<Trouble> {
+        self.trouble().filter(Trouble::is_fault)
+    }
+
+    /// The server's state, in words that follow "Fix: ".
+    pub fn describe(&self) -> String {
+        match (
+            self.policy.reason(0, None),
+            self.trouble(),
+            &*self.policy.map_rule(),
+        ) {
+            (Some(Reason::Off), ..) => "off, because nojump_boost_fix is 0".into(),
+            (Some(Reason::Rule), _, Some(rule)) => format!(
+                "off, because of the map rule \"{}\"",
+                printable(&rule.pattern)
+            ),
+            (_, Some(trouble), _) if trouble.is_fault() => format!("off, because {trouble}"),
+            (_, Some(trouble), _) => format!("unconfirmed, because {trouble}"),
+            (_, None, _) => "active".into(),
+        }
+    }
+}

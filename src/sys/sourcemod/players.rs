@@ -1,0 +1,85 @@
+//! Clients and their entities.
+
+use super::Host;
+use super::interfaces::{FieldInfo, IGamePlayer};
+use crate::sys::abi::{Object, c_text, read_text};
+
+/// A client's index. 0 is no one.
+pub type Client = u8;
+
+impl Host {
+    pub fn max_clients(&self) -> Client {
+        // SAFETY: a checked slot.
+        Client::try_from(unsafe { self.players.GetMaxClients() }).unwrap_or(0)
+    }
+
+    /// The player in that place, if one is connected.
+    pub fn player(&self, client: Client) -> Option<Player<'_>> {
+        // SAFETY: checked slots. An index out of range gives null.
+        let object = unsafe {
+            self.players
+                .GetGamePlayer(client.into())
+                .filter(|player| player.IsConnected())
+        }?;
+        Some(Player {
+            host: self,
+            object,
+            client,
+        })
+    }
+
+    pub fn players(&self) -> impl Iterator<Item = Player<'_>> {
+        (1..=self.max_clients()).filter_map(|client| self.player(client))
+    }
+
+    /// Where the game's own description of an entity's class puts a field.
+    pub fn field_offset(&self, entity: Entity, name: &str) -> Option<usize> {
+        let mut info = FieldInfo::default();
+        // SAFETY: checked slots, and a live entity.
+        let found = unsafe {
+            let map = self.helpers.GetDataMap(entity.0)?;
+            self.helpers
+                .FindDataMapInfo(map, c_text(name).as_ptr(), &mut info)
+        };
+        found.then_some(info.offset as usize)
+    }
+}
+
+/// A live `CBaseEntity`. It must not be kept past the call in which it was obtained.
+#[derive(Clone, Copy)]
+pub struct Entity(Object);
+
+impl Entity {
+    pub fn address(self) -> usize {
+        self.0.address()
+    }
+}
+
+pub struct Player<'a> {
+    host: &'a Host,
+    object: IGamePlayer,
+    pub client: Client,
+}
+
+impl Player<'_> {
+    pub fn name(&self) -> String {
+        // SAFETY: a checked slot.
+        unsafe { read_text(self.object.GetName()) }
+    }
+
+    pub fn user_id(&self) -> i32 {
+        // SAFETY: a checked slot.
+        unsafe { self.object.GetUserId() }
+    }
+
+    /// None until the player is in the game.
+    pub fn entity(&self) -> Option<Entity> {
+        // SAFETY: checked slots.
+        unsafe {
+            self.object
+                .IsInGame()
+                .then(|| self.host.helpers.ReferenceToEntity(self.client.into()))?
+                .map(Entity)
+        }
+    }
+}
