@@ -12,17 +12,17 @@ use super::with_library;
 /// An installed game goes by its folder's name, as in SourceMod. A loose library goes by its class.
 pub fn tell(library: &Library, class: &Class, folder: Option<&GameFolder>) -> Result<String> {
     let name = folder.and_then(GameFolder::name);
-    let is_known = |name: &String| GAMES.iter().any(|game| game.folder == name);
-    let installed =
-        (name.clone()).filter(|name| is_known(name) || folder.is_some_and(GameFolder::has_addons));
+    let is_installed = folder.is_some_and(GameFolder::has_addons)
+        || GAMES
+            .iter()
+            .any(|game| name.as_deref() == Some(game.folder));
     let of_class = GAMES.iter().filter(|game| game.class == class.name);
-    let by_class = of_class.min_by_key(|game| !shows(library, game.branch.console));
-    (installed
-        .or(by_class.map(|game| game.folder.into()))
-        .or(name))
-    .context(
-        "cannot tell which game this is: add --game and its folder's name, such as --game cstrike",
-    )
+    match of_class.min_by_key(|game| !shows(library, game.branch.console)) {
+        Some(game) if !is_installed => Ok(game.folder.into()),
+        _ => {
+            name.context("cannot tell which game this is: add --game cstrike, or its folder's name")
+        }
+    }
 }
 
 /// Why the extension would refuse this game, or do nothing in it.
@@ -48,13 +48,9 @@ pub fn unfit_entries(
 ) -> Vec<String> {
     let answers = |name: &str| engine_answers(name, library, folder);
     let is_known_engine = games::refusal(gamedata.game(), answers).is_none();
+    let repairable = [&keys::FUNCTIONS[..], &keys::MEMBERS].concat();
     let mut names = gamedata.changed_names();
-    names.retain(|name| {
-        !keys::FUNCTIONS
-            .iter()
-            .chain(&keys::MEMBERS)
-            .any(|it| name.starts_with(it))
-    });
+    names.retain(|name| !repairable.iter().any(|key| name.starts_with(key)));
     if !is_known_engine {
         names.retain(|name| name != "ICvar");
         names.extend((!gamedata.key("ICvar").is_ok_and(answers)).then(|| "ICvar".into()));

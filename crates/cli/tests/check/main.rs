@@ -2,6 +2,7 @@
 
 #![cfg(target_os = "linux")]
 
+mod agreement;
 #[path = "../../../finder/src/resolve/tests/fixture.rs"]
 mod fixture;
 mod folders;

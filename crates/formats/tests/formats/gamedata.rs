@@ -8,17 +8,10 @@ use proptest::prelude::*;
 use crate::{assert_refused, respellings, seeded};
 
 const FROZEN: &str = include_str!("samples/custom-1.0.games.txt");
-const MOVEMENT_KEYS: [&str; 9] = [
-    STEP_MOVE,
-    TRY_PLAYER_MOVE,
-    PROCESS_MOVEMENT,
-    PLAYER,
-    MOVE_DATA,
-    VELOCITY,
-    ORIGIN,
-    STEP_HEIGHT,
-    TRACE_PLANE,
-];
+
+fn movement_keys() -> Vec<&'static str> {
+    [&FUNCTIONS[..], &MEMBERS].concat()
+}
 
 fn parse(sections: &str, game: &str, platform: Platform) -> Gamedata {
     let text = format!("Games {{\n{sections}\n}}");
@@ -40,7 +33,7 @@ fn the_shipped_file_covers_every_supported_server() {
     let css = Platform::ALL.map(|platform| ("cstrike", platform));
     for (game, platform) in [&css[..], &[("csgo", Linux), ("csgo", Windows)]].concat() {
         let gamedata = Gamedata::built_in(game, platform);
-        for key in MOVEMENT_KEYS {
+        for key in movement_keys() {
             assert!(gamedata.offset(key).is_ok(), "{game} {platform:?} {key}");
         }
     }
@@ -50,8 +43,8 @@ fn the_shipped_file_covers_every_supported_server() {
 fn the_frozen_sample_reads_the_same_however_it_is_saved() {
     for text in respellings(FROZEN).iter().map(|s| &**s).chain([FROZEN]) {
         let mut linux = customised(text, Linux).unwrap();
-        let offsets = MOVEMENT_KEYS.map(|key| linux.offset(key).unwrap());
-        assert_eq!(offsets.to_vec(), Vec::from_iter(60..69));
+        let offsets = movement_keys().into_iter().map(|key| linux.offset(key));
+        assert_eq!(Vec::from_iter(offsets.flatten()), Vec::from_iter(60..69));
         assert_eq!(linux.key("IGameMovement").unwrap(), "GameMovement002");
         let symbol = Signature::Symbol("_Z8StepMove".into());
         assert_eq!(linux.signature(STEP_MOVE), Some(symbol));
@@ -136,7 +129,7 @@ fn offsets_are_c_integers() {
 fn any_other_folder_starts_from_the_values_of_source_2013() {
     for (folder, platform) in [("hl2mp", Linux), ("dod", Windows), ("my mod", Linux64)] {
         let [ours, css] = [folder, "cstrike"].map(|game| Gamedata::built_in(game, platform));
-        for key in MOVEMENT_KEYS.into_iter().chain(["ICvar::FindVar"]) {
+        for key in movement_keys().into_iter().chain(["ICvar::FindVar"]) {
             assert_eq!(ours.offset(key).unwrap(), css.offset(key).unwrap());
         }
         assert_eq!(ours.key(BASE_VELOCITY).unwrap(), "m_vecBaseVelocity");
@@ -335,7 +328,7 @@ proptest! {
     #[test]
     fn a_snippet_sets_what_it_was_made_from(
         platform in prop::sample::select(&Platform::ALL[..]),
-        key in prop::sample::select(&MOVEMENT_KEYS[..]),
+        key in prop::sample::select(movement_keys()),
         offset in 0..1usize << 31,
         signature in signatures(),
     ) {
