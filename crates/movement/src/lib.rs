@@ -3,4 +3,5 @@
 #![forbid(unsafe_code)]
 
 pub mod landing;
+pub mod simulation;
 pub mod step;

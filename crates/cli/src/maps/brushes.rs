@@ -3,19 +3,21 @@
 use std::collections::{BTreeSet, HashSet};
 
 use anyhow::{Result, ensure};
-use glam::{DAffine3, DVec3};
+use glam::{Affine3A, Vec3};
 
+use super::aabb::Aabb;
 use super::budget::Budget;
-use super::collision::{Aabb, Shape, Side, Solid};
-use super::lumps::{Bsp, Lump, Record};
+use super::collision::{Role, Shape, Side, Solid};
+use super::lumps::{Bsp, Lump};
 use super::records::Records;
 
 /// Solid, window, grate, moveable, player clip and monster: the game's MASK_PLAYERSOLID.
 pub const STOPS_PLAYERS: u32 = 0x1 | 0x2 | 0x8 | 0x4000 | 0x1_0000 | 0x200_0000;
-pub const ANY_CONTENTS: u32 = u32::MAX;
+/// Water and slime.
+const LIQUID: u32 = 0x10 | 0x20;
 pub const WORLD_MODEL: usize = 0;
 /// Four times the engine's largest coordinate.
-const FAR: f64 = 65536.0;
+const FAR: f32 = 65536.0;
 const MAX_SIDES: usize = 1 << 20;
 /// What visiting a node or a leaf's brush costs beside the test of a plane.
 const VISIT_STEPS: usize = 10;
@@ -28,7 +30,8 @@ pub struct Brushes {
     brushes: Records,
     sides: Records,
     planes: Records,
-    sides_built: usize,
+    /// The sides of every solid that has been handed out.
+    pub built: Vec<Side>,
 }
 
 impl Brushes {
@@ -47,7 +50,7 @@ impl Brushes {
             brushes: Records::take(bsp, Lump::Brushes, 12)?,
             sides: Records::take(bsp, Lump::BrushSides, 8)?,
             planes: Records::take(bsp, Lump::Planes, 20)?,
-            sides_built: 0,
+            built: Vec::new(),
         })
     }
 
@@ -55,32 +58,37 @@ impl Brushes {
         model < self.models.count()
     }
 
-    pub fn bounds(&self, model: usize, placement: &DAffine3) -> Result<Aabb> {
+    pub fn bounds(&self, model: usize, placement: &Affine3A) -> Result<Aabb> {
         let model = self.models.get(model)?;
         Ok(Aabb::around([model.vector(0)?, model.vector(12)?]).placed(placement))
     }
 
-    /// A model's brushes that have any of `contents`, in world coordinates.
+    /// A model's brushes that are water or can play `role`, in world coordinates.
     pub fn solids(
         &mut self,
         model: usize,
-        placement: &DAffine3,
-        contents: u32,
+        placement: &Affine3A,
+        role: Role,
         budget: &Budget,
     ) -> Result<Vec<Solid>> {
         let mut solids = Vec::new();
         for index in self.brushes_of(model, budget)? {
             let brush = self.brushes.get(index)?;
-            let side_count = brush.index(4);
-            if brush.u32(8) & contents != 0 && side_count > 0 {
-                let sides = self.sides.range(brush.index(0), side_count)?;
-                self.sides_built += side_count;
-                ensure!(
-                    self.sides_built <= MAX_SIDES,
-                    "over the limit of {MAX_SIDES} brush sides"
-                );
-                solids.push(self.solid(sides, placement)?);
-            }
+            let (first_side, side_count) = (brush.index(0), brush.index(4));
+            let role = match role {
+                _ if side_count == 0 => continue,
+                Role::Trigger(_) => role,
+                Role::Solid { .. } if brush.u32(8) & STOPS_PLAYERS != 0 => role,
+                _ if brush.u32(8) & LIQUID != 0 => Role::Water,
+                _ => continue,
+            };
+            let first = self.built.len();
+            let bounds = self.build(first_side, side_count, placement)?;
+            solids.push(Solid {
+                bounds,
+                shape: Shape::Brush(first..self.built.len()),
+                role,
+            });
         }
         Ok(solids)
     }
@@ -107,13 +115,14 @@ impl Brushes {
         Ok(brushes)
     }
 
-    fn solid<'a>(
-        &self,
-        records: impl Iterator<Item = Record<'a>>,
-        placement: &DAffine3,
-    ) -> Result<Solid> {
-        let mut bounds = Aabb::around([DVec3::splat(-FAR), DVec3::splat(FAR)]);
-        let mut sides = Vec::new();
+    /// Places one brush's sides, and returns its bounds.
+    fn build(&mut self, first: usize, count: usize, placement: &Affine3A) -> Result<Aabb> {
+        let records = self.sides.range(first, count)?;
+        ensure!(
+            self.built.len() + count <= MAX_SIDES,
+            "over the limit of {MAX_SIDES} brush sides"
+        );
+        let mut bounds = Aabb::around([Vec3::splat(-FAR), Vec3::splat(FAR)]);
         for record in records {
             let plane = self.planes.get(record.u16(0))?;
             let (normal, distance) = (plane.vector(0)?, plane.number(12)?);
@@ -123,7 +132,7 @@ impl Brushes {
                 record.u16(0)
             );
             // The compiler gives every brush all six axial sides.
-            if let Some(axis) = DVec3::AXES.iter().position(|&axis| axis == normal.abs()) {
+            if let Some(axis) = Vec3::AXES.iter().position(|&axis| axis == normal.abs()) {
                 let corner = if normal[axis] > 0.0 {
                     &mut bounds.max
                 } else {
@@ -132,16 +141,13 @@ impl Brushes {
                 corner[axis] = distance * normal[axis];
             }
             let normal = placement.transform_vector3(normal);
-            sides.push(Side {
+            self.built.push(Side {
                 normal,
-                distance: distance + normal.dot(placement.translation),
+                distance: distance + normal.dot(placement.translation.into()),
                 // CS:GO uses the other byte of this field for something else.
                 bevel: record.0[6] != 0,
             });
         }
-        Ok(Solid {
-            bounds: bounds.placed(placement),
-            shape: Shape::Brush(sides.into()),
-        })
+        Ok(bounds.placed(placement))
     }
 }

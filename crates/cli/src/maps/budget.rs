@@ -15,9 +15,13 @@ impl Budget {
         self.0.set(self.0.get() + steps as u64);
     }
 
+    pub fn is_spent(&self) -> bool {
+        self.0.get() > LIMIT
+    }
+
     pub fn check(&self) -> Result<()> {
         ensure!(
-            self.0.get() <= LIMIT,
+            !self.is_spent(),
             "its geometry is over the limit of {LIMIT} steps to examine"
         );
         Ok(())

@@ -1,301 +1,205 @@
-//! Sweeps a standing player's hull through brushes and triangles.
+//! Sweeps a hull through one brush or triangle, leaving the gaps that the engine leaves.
 
-use std::rc::Rc;
+use std::ops::Range;
 
-use glam::{DAffine3, DVec3};
+use glam::Vec3;
+use nojump_movement::simulation::{GAP, Hull, Trace};
 
+use super::aabb::Aabb;
 use super::budget::Budget;
-
-/// Half the hull's size. The player's origin is the middle of its underside.
-pub const HALF_HULL: DVec3 = DVec3::new(16.0, 16.0, 36.0);
-const ORIGIN_TO_CENTRE: DVec3 = DVec3::new(0.0, 0.0, HALF_HULL.z);
-/// The gap that the engine leaves between a hull and what stopped it.
-const GAP: f64 = 1.0 / 32.0;
-
-#[derive(Clone, Copy)]
-pub struct Aabb {
-    pub min: DVec3,
-    pub max: DVec3,
-}
-
-impl Aabb {
-    pub fn around(points: impl IntoIterator<Item = DVec3>) -> Self {
-        let empty = Self {
-            min: DVec3::INFINITY,
-            max: DVec3::NEG_INFINITY,
-        };
-        empty.including(points)
-    }
-
-    pub fn including(self, points: impl IntoIterator<Item = DVec3>) -> Self {
-        points
-            .into_iter()
-            .fold(self, |Self { min, max }, point| Self {
-                min: min.min(point),
-                max: max.max(point),
-            })
-    }
-
-    pub fn grown(self, margin: DVec3) -> Self {
-        Self {
-            min: self.min - margin,
-            max: self.max + margin,
-        }
-    }
-
-    pub fn shifted(self, offset: DVec3) -> Self {
-        Self {
-            min: self.min + offset,
-            max: self.max + offset,
-        }
-    }
-
-    pub fn corners(self) -> [DVec3; 8] {
-        let pick = |i: usize| glam::BVec3::new(i & 1 != 0, i & 2 != 0, i & 4 != 0);
-        std::array::from_fn(|i| DVec3::select(pick(i), self.max, self.min))
-    }
-
-    pub fn placed(self, placement: &DAffine3) -> Self {
-        Self::around(
-            self.corners()
-                .map(|corner| placement.transform_point3(corner)),
-        )
-    }
-
-    pub fn overlaps(&self, other: &Self) -> bool {
-        self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
-    }
-
-    /// Where a player's origin is when the hull touches this box.
-    pub fn touching_origins(self) -> Self {
-        self.grown(HALF_HULL).shifted(-ORIGIN_TO_CENTRE)
-    }
-
-    /// The space that the hull takes up when its origin is anywhere in this box.
-    pub fn hulls(self) -> Self {
-        self.grown(HALF_HULL + GAP).shifted(ORIGIN_TO_CENTRE)
-    }
-}
 
 #[derive(Clone, Copy)]
 pub struct Side {
-    pub normal: DVec3,
-    pub distance: f64,
+    pub normal: Vec3,
+    pub distance: f32,
     /// No face: a plane along an edge, which only a box can hit.
     pub bevel: bool,
 }
 
 #[derive(Clone)]
 pub enum Shape {
-    Brush(Rc<[Side]>),
-    /// Clockwise when seen from its front.
-    Triangle([DVec3; 3]),
+    /// Where its sides are in the map's list.
+    Brush(Range<usize>),
+    /// Its corners are clockwise when seen from the front.
+    Triangle { corners: [Vec3; 3], normal: Vec3 },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Solid {
+        belt: Vec3,
+    },
+    Water,
+    /// The index of its entity.
+    Trigger(usize),
+}
+
+impl Role {
+    pub const STILL: Self = Self::Solid { belt: Vec3::ZERO };
 }
 
 #[derive(Clone)]
 pub struct Solid {
     pub bounds: Aabb,
     pub shape: Shape,
+    pub role: Role,
 }
 
-#[derive(Clone, Copy)]
-pub enum Trace {
-    Clear,
-    Hit {
-        fraction: f64,
-        side: Side,
-    },
-    /// Inside a solid from the start, and at least until this fraction of the path.
-    Stuck {
-        until: f64,
-    },
-}
-
-impl Trace {
-    pub fn fraction(&self) -> f64 {
-        match self {
-            Self::Clear => 1.0,
-            Self::Hit { fraction, .. } => *fraction,
-            Self::Stuck { .. } => -1.0,
+impl Solid {
+    pub fn triangle(corners @ [a, b, c]: [Vec3; 3]) -> Self {
+        let normal = (c - a).cross(b - a).normalize_or_zero();
+        Self {
+            bounds: Aabb::around(corners),
+            shape: Shape::Triangle { corners, normal },
+            role: Role::STILL,
         }
     }
 }
 
-fn normal_of([a, b, c]: &[DVec3; 3]) -> DVec3 {
-    (c - a).cross(b - a).normalize_or_zero()
-}
-
-/// A hull's path, cut down side by side to the part that lies within one convex solid.
-struct Sweep<'a> {
-    centre: DVec3,
-    path: DVec3,
-    enter: f64,
-    leave: f64,
-    entered: Option<Side>,
+/// A hull's way from one place to another.
+pub struct Sweep<'a> {
+    /// The hull's centre at both ends.
+    from: Vec3,
+    to: Vec3,
+    half: Vec3,
+    sides: &'a [Side],
     budget: &'a Budget,
 }
 
-impl Sweep<'_> {
-    /// `None` once nothing of the path is left.
-    #[inline(always)]
-    fn cut(&mut self, side: Side) -> Option<()> {
-        // Rounding must not let a bevel win over the face that it lies in.
-        const TIE: f64 = 1e-9;
-        self.budget.spend(1);
-        let reach = side.distance + side.normal.abs().dot(HALF_HULL);
-        let before = side.normal.dot(self.centre) - reach;
-        let after = before + side.normal.dot(self.path);
+/// The part of a sweep that lies within one convex solid, as fractions of its path.
+struct Overlap {
+    enter: f32,
+    leave: f32,
+    /// A solid that is entered later than this is of no interest.
+    limit: f32,
+    /// The normal of the side that was entered, and whether it is a bevel. `None` if the hull starts inside.
+    entered: Option<(Vec3, bool)>,
+}
+
+impl Overlap {
+    /// Cuts by a side, given the hull's height over it at both ends. `None` once nothing is left.
+    fn cut(&mut self, [before, after]: [f32; 2], normal: Vec3, bevel: bool) -> Option<()> {
         match (before > 0.0, after > 0.0) {
             (true, true) => return None,
             (true, false) => {
                 let fraction = (before - GAP) / (before - after);
-                if fraction > self.enter + TIE {
-                    (self.enter, self.entered) = (fraction, Some(side));
+                if fraction > self.enter {
+                    (self.enter, self.entered) = (fraction, Some((normal, bevel)));
                 }
             }
             (false, true) => self.leave = self.leave.min((before + GAP) / (before - after)),
             (false, false) => {}
         }
-        (self.enter < self.leave).then_some(())
+        (self.enter < self.limit).then_some(())
+    }
+}
+
+impl<'a> Sweep<'a> {
+    pub fn new(hull: Hull, from: Vec3, to: Vec3, sides: &'a [Side], budget: &'a Budget) -> Self {
+        let centre = from + hull.min.midpoint(hull.max);
+        Self {
+            from: centre,
+            to: centre + (to - from),
+            half: (hull.max - hull.min) / 2.0,
+            sides,
+            budget,
+        }
     }
 
-    /// Cuts by the two planes at right angles to `axis` that enclose a triangle.
-    #[inline(always)]
-    fn cut_across(&mut self, axis: DVec3, [a, b, c]: &[DVec3; 3], bevel: bool) -> Option<()> {
-        let Some(normal) = axis.try_normalize() else {
-            return Some(());
+    pub fn meets(&self, solid: &Solid) -> bool {
+        self.overlap(solid, 1.0).is_some()
+    }
+
+    /// Shortens `trace` if the solid stops the hull sooner. Its end is left to the caller.
+    pub fn clip(&self, solid: &Solid, belt: Vec3, trace: &mut Trace) {
+        let Some(overlap) = self.overlap(solid, trace.fraction) else {
+            return;
         };
-        let extent = DVec3::new(a.dot(normal), b.dot(normal), c.dot(normal));
-        self.cut(Side {
-            normal,
-            distance: extent.max_element(),
-            bevel,
-        })?;
-        self.cut(Side {
-            normal: -normal,
-            distance: -extent.min_element(),
-            bevel,
-        })
+        match overlap.entered {
+            None if overlap.leave.is_finite() => trace.starts_solid = true,
+            None => (trace.starts_solid, trace.stays_solid, trace.fraction) = (true, true, 0.0),
+            Some((normal, bevel)) if trace.fraction > 0.0 => {
+                trace.fraction = overlap.enter.max(0.0);
+                (trace.normal, trace.is_edge, trace.belt) = (normal, bevel, belt);
+            }
+            Some(_) => {}
+        }
     }
 
-    /// Tries each direction that can separate a box from a triangle, its face first.
-    fn cut_triangle(&mut self, corners: &[DVec3; 3]) -> Option<()> {
-        let normal = normal_of(corners);
+    fn overlap(&self, solid: &Solid, limit: f32) -> Option<Overlap> {
+        const NEAR_MISS: f32 = 0.001;
+        let mut overlap = Overlap {
+            enter: f32::NEG_INFINITY,
+            leave: f32::INFINITY,
+            limit,
+            entered: None,
+        };
+        let counts = match &solid.shape {
+            Shape::Brush(sides) => {
+                self.budget.spend(sides.len());
+                for side in &self.sides[sides.clone()] {
+                    let heights = self.heights(side.normal, side.distance);
+                    overlap.cut(heights, side.normal, side.bevel)?;
+                }
+                overlap.entered.is_none() || overlap.enter.max(0.0) < overlap.leave
+            }
+            &Shape::Triangle { corners, normal } => {
+                self.cut_triangle(&mut overlap, corners, normal, solid.bounds)?;
+                // A displacement lets go of a hull that is already in it.
+                match overlap.entered {
+                    Some(_) => overlap.enter < overlap.leave + NEAR_MISS,
+                    None => self.from == self.to,
+                }
+            }
+        };
+        counts.then_some(overlap)
+    }
+
+    /// How far the hull is in front of a plane, at both ends of its way.
+    fn heights(&self, normal: Vec3, distance: f32) -> [f32; 2] {
+        let reach = distance + normal.abs().dot(self.half);
+        [normal.dot(self.from) - reach, normal.dot(self.to) - reach]
+    }
+
+    /// Tries each direction that can separate a box from a triangle.
+    fn cut_triangle(
+        &self,
+        overlap: &mut Overlap,
+        [a, b, c]: [Vec3; 3],
+        face: Vec3,
+        bounds: Aabb,
+    ) -> Option<()> {
+        const SAME_PLANE: f32 = 0.99999;
+        self.budget.spend(1);
         // A displacement does not stop what comes from behind.
-        if normal.dot(self.path) > GAP {
+        if face.dot(self.to - self.from) > GAP {
             return None;
         }
-        self.cut_across(normal, corners, false)?;
-        let [a, b, c] = *corners;
-        for axis in DVec3::AXES {
-            self.cut_across(axis, corners, true)?;
-            for edge in [b - a, c - b, a - c] {
-                self.cut_across(edge.cross(axis), corners, true)?;
+        overlap.cut(self.heights(face, face.dot(a)), face, false)?;
+        self.budget.spend(16);
+        if self.from == self.to {
+            overlap.cut(self.heights(-face, -face.dot(a)), -face, true)?;
+        }
+        let (low, high) = (bounds.min - self.half, bounds.max + self.half);
+        for (i, axis) in Vec3::AXES.into_iter().enumerate() {
+            let (from, to) = (self.from[i], self.to[i]);
+            overlap.cut([from - high[i], to - high[i]], axis, true)?;
+            overlap.cut([low[i] - from, low[i] - to], -axis, true)?;
+        }
+        for (on, next, off) in [(a, b, c), (b, c, a), (c, a, b)] {
+            for axis in [Vec3::Z, Vec3::X, Vec3::Y] {
+                let across = (next - on).cross(axis);
+                let outward = across * across.dot(on - off).signum();
+                let [before, after] = self.heights(outward, outward.dot(on));
+                if before > 0.0 || after > 0.0 {
+                    let scale = outward.length_recip();
+                    // Rounding must not let an edge win over the face that it lies in.
+                    if outward.dot(face) * scale < SAME_PLANE {
+                        overlap.cut([before * scale, after * scale], outward * scale, true)?;
+                    }
+                }
             }
         }
         Some(())
-    }
-}
-
-impl Solid {
-    pub fn has_side(&self, wanted: impl Fn(DVec3) -> bool) -> bool {
-        match &self.shape {
-            Shape::Brush(sides) => sides.iter().any(|side| wanted(side.normal)),
-            Shape::Triangle(corners) => wanted(normal_of(corners)),
-        }
-    }
-
-    /// `None` unless the hull is stopped before the fraction `within` of its path.
-    fn trace(&self, origin: DVec3, path: DVec3, within: f64, budget: &Budget) -> Option<Trace> {
-        let mut sweep = Sweep {
-            centre: origin + ORIGIN_TO_CENTRE,
-            path,
-            enter: f64::NEG_INFINITY,
-            leave: within,
-            entered: None,
-            budget,
-        };
-        match &self.shape {
-            Shape::Brush(sides) => sides.iter().try_for_each(|&side| sweep.cut(side))?,
-            Shape::Triangle(corners) => sweep.cut_triangle(corners)?,
-        }
-        let fraction = sweep.enter.max(0.0);
-        Some(sweep.entered.map_or(
-            Trace::Stuck {
-                until: sweep.leave.max(0.0),
-            },
-            |side| Trace::Hit { fraction, side },
-        ))
-    }
-}
-
-/// Solids in a hierarchy of bounding boxes.
-pub struct Solids<'a> {
-    bounds: Aabb,
-    members: &'a [Solid],
-    halves: Option<Box<[Solids<'a>; 2]>>,
-    budget: &'a Budget,
-}
-
-impl<'a> Solids<'a> {
-    pub fn new(members: &'a mut [Solid], budget: &'a Budget) -> Self {
-        const LEAF_SIZE: usize = 4;
-        budget.spend(members.len());
-        let bounds = Aabb::around(members.iter().flat_map(|it| [it.bounds.min, it.bounds.max]));
-        if members.len() <= LEAF_SIZE {
-            return Self {
-                bounds,
-                members,
-                halves: None,
-                budget,
-            };
-        }
-        let centre = |solid: &Solid| solid.bounds.min + solid.bounds.max;
-        let spread = Aabb::around(members.iter().map(centre));
-        let (axis, middle) = ((spread.max - spread.min).max_position(), members.len() / 2);
-        members.select_nth_unstable_by(middle, |a, b| centre(a)[axis].total_cmp(&centre(b)[axis]));
-        let (low, high) = members.split_at_mut(middle);
-        let halves = Some(Box::new([Self::new(low, budget), Self::new(high, budget)]));
-        Self {
-            bounds,
-            members: &[],
-            halves,
-            budget,
-        }
-    }
-
-    pub fn touch(&self, origin: DVec3) -> bool {
-        matches!(self.trace(origin, DVec3::ZERO), Trace::Stuck { .. })
-    }
-
-    /// The first thing that a player meets on moving from `origin` by `path`.
-    pub fn trace(&self, origin: DVec3, path: DVec3) -> Trace {
-        let mut first = Trace::Clear;
-        self.visit(
-            &Aabb::around([origin, origin + path]).hulls(),
-            &mut |solid| {
-                if !matches!(first, Trace::Stuck { .. }) {
-                    let trace = solid.trace(origin, path, first.fraction(), self.budget);
-                    first = trace
-                        .filter(|it| it.fraction() < first.fraction())
-                        .unwrap_or(first);
-                }
-            },
-        );
-        first
-    }
-
-    fn visit(&self, space: &Aabb, action: &mut impl FnMut(&Solid)) {
-        self.budget.spend(1);
-        if !self.bounds.overlaps(space) {
-            return;
-        }
-        self.members
-            .iter()
-            .filter(|solid| solid.bounds.overlaps(space))
-            .for_each(&mut *action);
-        for half in self.halves.as_deref().into_iter().flatten() {
-            half.visit(space, action);
-        }
     }
 }

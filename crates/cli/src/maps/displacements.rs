@@ -1,10 +1,12 @@
 //! Displacements, as the triangles that players collide with.
 
 use anyhow::{Result, ensure};
-use glam::DVec3;
+use glam::Vec3;
 
+use super::aabb::Aabb;
 use super::brushes::STOPS_PLAYERS;
-use super::collision::{Aabb, Shape, Solid};
+use super::budget::Budget;
+use super::collision::Solid;
 use super::lumps::{Bsp, Lump, Record};
 use super::records::Records;
 
@@ -13,28 +15,44 @@ const NO_HULL_COLLISION: u32 = 0x8000_0000 | 0x4;
 
 pub struct Displacement {
     pub bounds: Aabb,
-    width: usize,
-    /// `width` rows of `width` points.
-    points: Vec<DVec3>,
+    /// Around each row of cells.
+    rows: Vec<Aabb>,
+    /// A square of points, row by row.
+    points: Vec<Vec3>,
 }
 
 impl Displacement {
-    pub fn triangles(&self) -> impl Iterator<Item = Solid> {
-        let width = self.width;
-        let cells = (0..width * (width - 1)).filter(move |at| at % width != width - 1);
-        let triangles = cells.flat_map(move |at| {
-            let [a, b, c, d] = [at, at + width, at + width + 1, at + 1].map(|i| self.points[i]);
-            // The diagonals alternate.
-            if at % 2 == 1 {
-                [[a, b, d], [d, b, c]]
-            } else {
-                [[a, b, c], [a, c, d]]
+    fn new(points: Vec<Vec3>, width: usize) -> Self {
+        let rows =
+            (points.windows(2 * width).step_by(width)).map(|row| Aabb::around(row.iter().copied()));
+        let rows: Vec<_> = rows.collect();
+        Self {
+            bounds: rows.iter().copied().fold(Aabb::EMPTY, Aabb::union),
+            rows,
+            points,
+        }
+    }
+
+    pub fn add_triangles(&self, space: &Aabb, solids: &mut Vec<Solid>, budget: &Budget) {
+        let width = self.rows.len() + 1;
+        budget.spend(width);
+        for row in (0..width - 1).filter(|&row| self.rows[row].overlaps(space)) {
+            budget.spend(2 * width);
+            for at in row * width..(row + 1) * width - 1 {
+                let cell = [at, at + width, at + width + 1, at + 1].map(|i| self.points[i]);
+                if !Aabb::around(cell).overlaps(space) {
+                    continue;
+                }
+                // The diagonals alternate.
+                let [a, b, c, d] = cell;
+                let triangles = if at % 2 == 1 {
+                    [[a, b, d], [d, b, c]]
+                } else {
+                    [[a, b, c], [a, c, d]]
+                };
+                solids.extend(triangles.map(Solid::triangle));
             }
-        });
-        triangles.map(|corners| Solid {
-            bounds: Aabb::around(corners),
-            shape: Shape::Triangle(corners),
-        })
+        }
     }
 }
 
@@ -47,14 +65,14 @@ struct Faces {
 
 impl Faces {
     /// The corners of a displacement's face, from the one where its rows begin.
-    fn corners(&self, info: Record) -> Result<[DVec3; 4]> {
+    fn corners(&self, info: Record) -> Result<[Vec3; 4]> {
         let face = self.faces.get(info.u16(36))?;
         ensure!(
             face.u16(8) == 4,
             "a displacement's face has {} edges",
             face.u16(8)
         );
-        let mut corners = [DVec3::ZERO; 4];
+        let mut corners = [Vec3::ZERO; 4];
         for (corner, edge) in corners
             .iter_mut()
             .zip(self.surface_edges.range(face.index(4), 4)?)
@@ -108,15 +126,11 @@ pub fn read(bsp: &mut Bsp) -> Result<Vec<Displacement>> {
         let [a, b, c, d] = faces.corners(info)?;
         let mut points = Vec::with_capacity(width * width);
         for (at, offset) in offsets.range(info.index(12), width * width)?.enumerate() {
-            let [row, column] = [at / width, at % width].map(|i| i as f64 / (width - 1) as f64);
+            let [row, column] = [at / width, at % width].map(|i| i as f32 / (width - 1) as f32);
             let flat = a.lerp(b, row).lerp(d.lerp(c, row), column);
             points.push(flat + offset.vector(0)? * offset.number(12)?);
         }
-        displacements.push(Displacement {
-            bounds: Aabb::around(points.iter().copied()),
-            width,
-            points,
-        });
+        displacements.push(Displacement::new(points, width));
     }
     Ok(displacements)
 }

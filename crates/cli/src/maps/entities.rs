@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use anyhow::{Result, bail, ensure};
-use glam::{DAffine3, DMat3, DVec3, EulerRot};
+use glam::{Affine3A, EulerRot, Mat3, Vec3};
 
 /// Twice what the engine has room for.
 const MAX_ENTITIES: usize = 1 << 15;
@@ -17,17 +17,22 @@ pub struct Entity<'a>(Vec<(&'a [u8], &'a [u8])>);
 impl<'a> Entity<'a> {
     /// A key that is set twice keeps its last value.
     pub fn text(&self, key: &str) -> Cow<'a, str> {
-        let mut pairs = self.0.iter().rev();
-        let pair = pairs.find(|(name, _)| name.eq_ignore_ascii_case(key.as_bytes()));
-        String::from_utf8_lossy(pair.map_or(b"", |(_, value)| value))
+        self.all(key).next_back().unwrap_or_default()
+    }
+
+    /// Every value of a key that may be set many times, as an output is.
+    pub fn all(&self, key: &str) -> impl DoubleEndedIterator<Item = Cow<'a, str>> {
+        let pairs = self.0.iter();
+        let named = pairs.filter(move |(name, _)| name.eq_ignore_ascii_case(key.as_bytes()));
+        named.map(|(_, value)| String::from_utf8_lossy(value))
     }
 
     pub fn class(&self) -> String {
         self.text("classname").to_ascii_lowercase()
     }
 
-    pub fn number(&self, key: &str) -> f64 {
-        leading_number(self.text(key).trim_start())
+    pub fn number(&self, key: &str) -> f32 {
+        leading_number(&self.text(key))
     }
 
     pub fn has_any_flag(&self, flags: u32) -> bool {
@@ -38,16 +43,14 @@ impl<'a> Entity<'a> {
         self.number("StartDisabled") != 0.0
     }
 
-    fn vector(&self, key: &str) -> DVec3 {
-        let text = self.text(key);
-        let mut numbers = text.split_ascii_whitespace().map(leading_number);
-        DVec3::from_array(std::array::from_fn(|_| numbers.next().unwrap_or(0.0)))
+    fn vector(&self, key: &str) -> Vec3 {
+        leading_vector(&self.text(key))
     }
 
     /// From a key that holds pitch, yaw and roll in degrees.
-    pub fn rotation(&self, key: &str) -> DMat3 {
-        let [pitch, yaw, roll] = self.vector(key).to_array().map(f64::to_radians);
-        DMat3::from_euler(EulerRot::ZYX, yaw, pitch, roll)
+    pub fn rotation(&self, key: &str) -> Mat3 {
+        let [pitch, yaw, roll] = self.vector(key).to_array().map(f32::to_radians);
+        Mat3::from_euler(EulerRot::ZYX, yaw, pitch, roll)
     }
 
     /// The index of its brush model, whose coordinates are relative to [`Self::placement`].
@@ -55,8 +58,19 @@ impl<'a> Entity<'a> {
         self.text("model").strip_prefix('*')?.trim().parse().ok()
     }
 
-    pub fn placement(&self) -> DAffine3 {
-        DAffine3::from_mat3_translation(self.rotation("angles"), self.vector("origin"))
+    pub fn placement(&self) -> Affine3A {
+        let rotation = match self.class().as_str() {
+            // These zero their angles when they spawn.
+            "func_wall"
+            | "func_wall_toggle"
+            | "func_conveyor"
+            | "func_breakable"
+            | "func_breakable_surf"
+            | "func_plat"
+            | "func_platrot" => Mat3::IDENTITY,
+            _ => self.rotation("angles"),
+        };
+        Affine3A::from_mat3_translation(rotation, self.vector("origin"))
     }
 
     /// Whether its brushes stop a player when the round starts.
@@ -90,13 +104,17 @@ impl<'a> Entity<'a> {
 }
 
 /// Like C's `atof` into a float: "1500 ups" is 1500, and anything else is 0.
-fn leading_number(text: &str) -> f64 {
+pub fn leading_number(text: &str) -> f32 {
     const MAX_DIGITS: usize = 64;
+    let text = text.trim_start();
     let mut prefixes = (1..=text.len().min(MAX_DIGITS)).rev();
     let number = prefixes.find_map(|end| text.get(..end)?.parse::<f32>().ok());
-    number
-        .filter(|number| number.is_finite())
-        .map_or(0.0, f64::from)
+    number.filter(|number| number.is_finite()).unwrap_or(0.0)
+}
+
+pub fn leading_vector(text: &str) -> Vec3 {
+    let mut numbers = text.split_ascii_whitespace().map(leading_number);
+    Vec3::from_array(std::array::from_fn(|_| numbers.next().unwrap_or(0.0)))
 }
 
 enum Token<'a> {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 pub struct MapFile {
     pub path: PathBuf,
@@ -21,7 +21,7 @@ pub fn map_name(path: &Path) -> Option<String> {
 
 /// In the order given, and by name within a folder. A file that is named is tried whatever its name.
 pub fn find(paths: &[PathBuf]) -> Result<Vec<MapFile>> {
-    let mut maps = Vec::new();
+    let (mut maps, mut folders) = (Vec::new(), HashSet::new());
     for path in paths {
         let metadata = path
             .metadata()
@@ -33,7 +33,12 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<MapFile>> {
             });
             continue;
         }
-        for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
+        // Links can lead to one folder in more ways than could ever be walked.
+        let is_new = |entry: &DirEntry| {
+            !entry.file_type().is_dir() || folders.insert(real_path(entry.path()))
+        };
+        let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
+        for entry in walk.into_iter().filter_entry(is_new) {
             maps.extend(match entry {
                 Ok(entry) if entry.file_type().is_dir() => None,
                 Ok(entry) => map_name(entry.path()).map(|_| MapFile {
@@ -51,6 +56,10 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<MapFile>> {
         "found no .bsp or .bsp.bz2 file in {paths:?}"
     );
     Ok(maps)
+}
+
+pub fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.into())
 }
 
 /// A link that loops, or a dead one that is not named like a map, hides no map.

@@ -1,7 +1,7 @@
 //! A lump as an array of fixed-size records, where every index is checked.
 
 use anyhow::{Context, Result, ensure};
-use glam::DVec3;
+use glam::Vec3;
 
 use super::lumps::{Bsp, Lump, Record};
 
@@ -52,17 +52,17 @@ impl Record<'_> {
         self.u32(at) as usize
     }
 
-    pub fn number(self, at: usize) -> Result<f64> {
+    pub fn number(self, at: usize) -> Result<f32> {
         let number = self.f32(at);
         ensure!(
             number.is_finite(),
             "its geometry holds {number} in place of a number"
         );
-        Ok(number.into())
+        Ok(number)
     }
 
-    pub fn vector(self, at: usize) -> Result<DVec3> {
-        Ok(DVec3::new(
+    pub fn vector(self, at: usize) -> Result<Vec3> {
+        Ok(Vec3::new(
             self.number(at)?,
             self.number(at + 4)?,
             self.number(at + 8)?,

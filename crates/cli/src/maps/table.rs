@@ -1,16 +1,21 @@
-//! The default output: flagged boosters, worst first, and a rule for each of their maps.
+//! The ranked rides, and the default output that is made of them.
 
-use std::collections::BTreeMap;
+use std::collections::HashSet;
+use std::hash::BuildHasher;
 use std::io::{self, Write};
 use std::path::Path;
 
-use nojump_formats::map_rules::{self, Bounds};
+use nojump_formats::{map_rules, printable};
+use nojump_movement::simulation::Settings;
 
-use super::boosters::{Booster, Launch};
+use super::advice::{Advice, Kept};
+use super::boosters::Scan;
 use super::files::map_name;
+use super::ride::Ride;
+use super::start::BodyPart;
 
 const MAX_NAME_LENGTH: usize = 40;
-const HEADINGS: [&str; 9] = [
+pub const HEADINGS: [&str; 12] = [
     "MAP",
     "BOOSTER",
     "SLOPE",
@@ -18,107 +23,151 @@ const HEADINGS: [&str; 9] = [
     "FIX",
     "PUSH",
     "MAKE-UP",
+    "APART",
+    "ENDS",
+    "KEPT",
     "GO AND LOOK",
     "NOTES",
 ];
-const NUMBER_COLUMNS: std::ops::Range<usize> = 2..7;
+pub const NUMBER_COLUMNS: std::ops::Range<usize> = 2..8;
 
-/// Spells out what a terminal would obey or hide instead of showing.
-pub fn printable(text: &str) -> String {
-    let spell = |c: char| match c {
-        '\\' | '"' | '\'' => c.to_string(),
-        _ => c.escape_debug().to_string(),
-    };
-    text.chars().map(spell).collect()
-}
-
-struct Row {
-    map: String,
-    label: String,
-    push_speed: f64,
-    notes: String,
-    launch: Launch,
+pub struct Row {
+    pub cells: [String; HEADINGS.len()],
+    pub ride: Ride,
+    kept: Kept,
 }
 
 pub struct Table {
-    entry_speed: f64,
-    maps: usize,
+    settings: Settings,
+    /// A hash of the name and the findings of each map, by which a copy of it is known.
+    maps: HashSet<u64>,
     boosters: usize,
-    rows: Vec<Row>,
+    pub rows: Vec<Row>,
+    /// What `--from` has to say beside its rows.
+    remarks: String,
 }
 
 impl Table {
-    pub fn new(entry_speed: f64) -> Self {
+    pub fn new(settings: Settings) -> Self {
         Self {
-            entry_speed,
-            maps: 0,
+            settings,
+            maps: HashSet::new(),
             boosters: 0,
             rows: Vec::new(),
+            remarks: String::new(),
         }
     }
 
-    pub fn add(&mut self, file: &str, boosters: Vec<Booster>) {
-        self.maps += 1;
-        self.boosters += boosters.len();
+    pub fn add(&mut self, file: &str, scan: Scan, advice: &mut Advice) {
         let map = map_rules::plain_name(map_name(Path::new(file)).as_deref().unwrap_or(file));
-        for booster in boosters {
-            let Some(launch) = booster.launch else {
-                continue;
+        let findings = serde_json::to_string(&scan).expect("a scan has only text for keys");
+        if !self
+            .maps
+            .insert(self.maps.hasher().hash_one((&map, findings)))
+        {
+            return;
+        }
+        self.boosters += scan.boosters.len();
+        let mut add_row = |label: &str, push: Option<f64>, mut notes: Vec<&str>, ride: Ride| {
+            notes.extend(ride.depends_on_phase.then_some("depends on phase"));
+            let kept = advice.consider(&map, label, &ride);
+            let whole = |number: Option<f64>| number.map_or("-".into(), |it| format!("{it:.0}"));
+            let cells = [
+                printable(&map),
+                printable(label),
+                format!("{:.1}", ride.slope_degrees),
+                whole(Some(ride.speed_without_fix)),
+                whole(Some(ride.speed_with_fix)),
+                whole(push),
+                whole(ride.make_up_push_speed),
+                whole(Some(ride.distance_between_ends)),
+                format!(
+                    "{}/{}",
+                    ride.end_without_fix.outcome, ride.end_with_fix.outcome
+                ),
+                match kept {
+                    Kept::ByDefault => "by default",
+                    Kept::ByRule => "by rule",
+                    Kept::No => "no",
+                }
+                .into(),
+                ride.setpos.clone(),
+                notes.join(", "),
+            ];
+            self.rows.push(Row { cells, ride, kept });
+        };
+        if let Some(from) = scan.from {
+            let part = match from.from {
+                BodyPart::Feet => "feet",
+                BodyPart::Eyes => "eyes",
             };
-            let name: String = booster.name.chars().take(MAX_NAME_LENGTH).collect();
-            self.rows.push(Row {
-                map: map.clone(),
-                label: printable(format!("{} {name}", booster.model).trim_end()),
-                push_speed: booster.speed,
-                notes: booster.notes.join(", "),
-                launch,
-            });
+            let note = from
+                .ride_note
+                .map_or(String::new(), |it| format!(", and {it}"));
+            self.remarks += &format!("{}: --from is read as the {part}{note}.\n", printable(&map));
+            from.ride
+                .into_iter()
+                .for_each(|ride| add_row("--from", None, Vec::new(), ride));
+            return;
+        }
+        for booster in scan.boosters {
+            if let Some(ride) = booster.launch {
+                let name: String = booster.name.chars().take(MAX_NAME_LENGTH).collect();
+                let label = format!("{} {name}", booster.model);
+                add_row(label.trim_end(), Some(booster.speed), booster.notes, ride);
+            }
         }
     }
 
-    pub fn write(mut self, out: &mut impl Write) -> io::Result<()> {
-        self.rows
-            .sort_by(|a, b| b.launch.loss().total_cmp(&a.launch.loss()));
-        if !self.rows.is_empty() {
-            self.write_rows(out)?;
-            writeln!(
-                out,
-                "\nTo exempt them, paste these at the end of \"Maps\" in configs/{}:\n",
-                map_rules::FILE_NAME
-            )?;
-            self.write_rules(out)?;
-        }
-        writeln!(
-            out,
-            "Maps read: {}. Boosters: {}. Flagged: {}.\n\
-             Flagged boosters are candidates, for a player who runs in along the push at {} u/s.\n\
-             Not examined: players in the air or ducking, props, moving brushes, overlapping\n\
-             boosters, boosts made with AddOutput, and whether the launch still reaches its target.",
-            self.maps,
+    /// First those where only one flight is teleported, and then by how far apart the flights end.
+    pub fn rank(&mut self) {
+        self.rows.sort_by(|a, b| {
+            let [a, b] = [&a.ride, &b.ride];
+            (b.changes_outcome().cmp(&a.changes_outcome()))
+                .then(b.distance_between_ends.total_cmp(&a.distance_between_ends))
+        });
+    }
+
+    pub fn summary(&self) -> String {
+        let Settings {
+            tick,
+            hull,
+            run_speed,
+        } = self.settings;
+        let counts = format!(
+            "Maps read: {}. Boosters: {}. Flagged: {}. Not kept: {}.\n",
+            self.maps.len(),
             self.boosters,
             self.rows.len(),
-            self.entry_speed
+            self.rows.iter().filter(|row| row.kept == Kept::No).count(),
+        );
+        format!(
+            "{}FIX is with nojump_keep_boosters 0. The player is {} high, and runs straight ahead at {run_speed} u/s\n\
+             and {} ticks a second. Not examined: jumping, ducking, strafing, props and moving brushes.",
+            if self.remarks.is_empty() {
+                &counts
+            } else {
+                &self.remarks
+            },
+            hull.max.z,
+            super::ride::round(tick.recip(), 2),
         )
     }
 
+    pub fn write(&self, out: &mut impl Write, advice: &str) -> io::Result<()> {
+        if !self.rows.is_empty() {
+            self.write_rows(out)?;
+            writeln!(out)?;
+        }
+        writeln!(out, "{advice}{}", self.summary())
+    }
+
     fn write_rows(&self, out: &mut impl Write) -> io::Result<()> {
-        let mut lines = vec![HEADINGS.map(str::to_owned)];
-        lines.extend(self.rows.iter().map(|row| {
-            [
-                printable(&row.map),
-                row.label.clone(),
-                format!("{:.1}", row.launch.slope_degrees),
-                format!("{:.0}", row.launch.speed_without_fix),
-                format!("{:.0}", row.launch.speed_with_fix),
-                format!("{:.0}", row.push_speed),
-                format!("{:.0}", row.launch.make_up_push_speed),
-                row.launch.setpos.clone(),
-                row.notes.clone(),
-            ]
-        }));
-        let width_of = |column: usize| lines.iter().map(|line| line[column].chars().count()).max();
+        let headings = HEADINGS.map(str::to_owned);
+        let lines = || std::iter::once(&headings).chain(self.rows.iter().map(|row| &row.cells));
+        let width_of = |column: usize| lines().map(|line| line[column].chars().count()).max();
         let widths: [usize; HEADINGS.len()] = std::array::from_fn(|i| width_of(i).unwrap_or(0));
-        for line in &lines {
+        for line in lines() {
             let cells = line
                 .iter()
                 .zip(widths)
@@ -133,19 +182,5 @@ impl Table {
             writeln!(out, "{}", cells.collect::<Vec<_>>().join("  ").trim_end())?;
         }
         Ok(())
-    }
-
-    /// Only a map's last rule counts, so all its boxes go in one, even from several copies of it.
-    fn write_rules(&self, out: &mut impl Write) -> io::Result<()> {
-        let mut rules: BTreeMap<&str, Vec<(&str, Bounds)>> = BTreeMap::new();
-        for row in &self.rows {
-            let (boxes, bounds) = (rules.entry(&row.map).or_default(), row.launch.exempt.into());
-            if boxes.iter().all(|(_, known)| *known != bounds) {
-                boxes.push((&row.label, bounds));
-            }
-        }
-        rules
-            .iter()
-            .try_for_each(|(map, boxes)| writeln!(out, "{}", map_rules::snippet(map, None, boxes)))
     }
 }

@@ -130,8 +130,12 @@ fn a_loop_in_the_tree_is_walked_once() {
 
 #[test]
 fn absurd_numbers_still_give_a_verdict() {
-    let fast = only_booster(&booster_map(20, 30.0, push(3e38, 0.0)));
-    assert!(fast["launch"]["exempt"]["max"][0].as_f64().unwrap() < 2000.0);
+    for speed in [3e5, 3e38] {
+        assert_eq!(
+            only_booster(&booster_map(20, 30.0, push(speed, 0.0)))["speed"],
+            speed as f32 as f64
+        );
+    }
     let far = only_booster(&booster_map(
         20,
         30.0,

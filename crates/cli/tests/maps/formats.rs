@@ -55,6 +55,20 @@ fn folders_are_searched_in_order_of_name_and_a_named_file_is_always_tried() {
 
 #[cfg(unix)]
 #[test]
+fn folders_that_link_to_each_other_are_walked_once() {
+    let folder = folder_of(&[("0/a.bsp", &flagged_map().bytes())]);
+    for from in 0..16 {
+        let from = folder.path().join(from.to_string());
+        std::fs::create_dir_all(&from).unwrap();
+        for to in 0..16 {
+            std::os::unix::fs::symlink(format!("../{to}"), from.join(format!("to{to}"))).unwrap();
+        }
+    }
+    assert_eq!(json_lines(&run(&folder, &["--json", ".", "3"])).len(), 1);
+}
+
+#[cfg(unix)]
+#[test]
 fn links_are_followed_but_not_round_a_loop() {
     let folder = folder_of(&[
         ("store/a.bsp", &flagged_map().bytes()),

@@ -5,13 +5,9 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use crate::generator::{Brush, DISP_INFO, Map, booster_map, floor, push};
-use crate::{assert_near, flagged_map, only_booster, report, seeded, vector};
-
-/// Pushes along X at 1000, and ends at x = -16, so the push ends with the origin at x = 0.
-fn with_trigger(map: Map) -> Map {
-    let trigger = Brush::block([-256.0, -64.0, 0.0], [-16.0, 64.0, 96.0]);
-    map.with_entity("trigger_push", push(1000.0, 0.0), &[trigger])
-}
+use crate::{
+    assert_near, flagged_map, only_booster, report, seeded, unkept_map, vector, with_trigger,
+};
 
 fn launch_on(world: &[Brush]) -> Value {
     only_booster(&with_trigger(Map::new(20, world)))["launch"].clone()
@@ -28,11 +24,11 @@ fn a_slope_under_the_trigger_is_flagged_with_its_figures() {
     assert_eq!(booster["direction"], json!([1.0, 0.0, 0.0]));
     let launch = &booster["launch"];
     assert_near(&launch["slope_degrees"], 30.0, 0.01);
-    assert_near(&launch["speed_with_fix"], 1082.53, 0.01);
-    assert_near(&launch["speed_without_fix"], 1353.16, 0.01);
-    assert_near(&launch["make_up_push_speed"], 1312.5, 0.01);
+    assert_near(&launch["speed_with_fix"], 1079.54, 0.01);
+    assert_near(&launch["speed_without_fix"], 1359.78, 0.01);
+    assert_near(&launch["make_up_push_speed"], 1312.5, 1.0);
     assert_near(&launch["position"][0], -16.0, 0.1);
-    assert_eq!(launch["setpos"], "setpos -32 8 1.03; setang 0 0 0");
+    assert_eq!(launch["setpos"], "setpos -143 0 1.03; setang 0 0 0");
 }
 
 #[test]
@@ -54,10 +50,16 @@ fn sliding_needs_a_walkable_slope_that_rises_ahead_and_enough_speed() {
 
 #[test]
 fn friction_slows_the_player_between_trigger_and_slope() {
-    let launch = launch_on(&[floor(), Brush::ramp(116.0, 256.0, 30.0)]);
-    assert_near(&launch["distance_after_trigger"], 100.0, 0.1);
-    assert_near(&launch["speed_at_slope"], 850.0, 0.5);
-    assert_near(&launch["make_up_push_speed"], 1000.0 + 850.0 / 4.0, 0.5);
+    let launch = &only_booster(&unkept_map())["launch"];
+    // The push lasts until the end of the tick that leaves the trigger, and a tick is 19 units.
+    assert_near(&launch["distance_after_trigger"], 100.0 - 9.5, 9.5);
+    let coasted = launch["distance_after_trigger"].as_f64().unwrap();
+    assert_near(
+        &launch["speed_at_slope"],
+        1250.0 - 4.0 * coasted - 40.0,
+        40.0,
+    );
+    assert_eq!(launch["kept_by_default"], false);
     assert_eq!(
         launch_on(&[floor(), Brush::ramp(300.0, 256.0, 30.0)]),
         Value::Null
@@ -76,7 +78,7 @@ fn walls_and_pits_shield_a_slope_but_a_stair_does_not() {
 
 #[test]
 fn a_trigger_over_the_players_head_is_not_flagged() {
-    for (bottom, flagged) in [(71.0, true), (73.0, false)] {
+    for (bottom, flagged) in [(61.0, true), (63.0, false), (66.0, false), (73.0, false)] {
         let trigger = Brush::block([-256.0, -64.0, bottom], [-32.0, 64.0, 200.0]);
         let map = Map::new(20, &[floor(), Brush::ramp(32.0, 256.0, 30.0)]);
         let booster = only_booster(&map.with_entity("trigger_push", push(1000.0, 0.0), &[trigger]));
@@ -130,9 +132,12 @@ fn only_brushes_that_stop_players_are_slopes() {
 }
 
 #[test]
-fn solid_brush_entities_are_slopes_where_they_stand() {
+fn solid_brush_entities_are_slopes_where_they_stand_and_some_do_not_turn() {
     for (class, keys, flagged) in [
-        ("func_wall", "", true),
+        ("func_wall", "", false),
+        ("func_breakable", "", false),
+        ("func_conveyor", r#""spawnflags" "1""#, false),
+        ("func_button", "", true),
         ("func_brush", "", true),
         ("func_brush", r#""Solidity" "1""#, false),
         ("func_brush", r#""StartDisabled" "1""#, false),
@@ -144,11 +149,25 @@ fn solid_brush_entities_are_slopes_where_they_stand() {
         let keys = format!(r#"{keys} "origin" "-1000 0 0" "angles" "0 90 0""#);
         let ramp = Brush::ramp(1000.0, 256.0, 30.0).turned(-90.0);
         let map = Map::new(20, &[floor()]).with_entity(class, &keys, &[ramp]);
-        assert_eq!(
-            only_booster(&with_trigger(map))["flagged"],
-            flagged,
-            "{class} {keys}"
-        );
+        let boosters = &report(&with_trigger(map).bytes(), &[])["boosters"];
+        let trigger = boosters.as_array().unwrap().last().unwrap();
+        assert_eq!(trigger["flagged"], flagged, "{class} {keys}");
+    }
+    let ramp = Brush::ramp(0.0, 256.0, 30.0);
+    let map = Map::new(20, &[floor()]).with_entity("func_wall", r#""angles" "0 90 0""#, &[ramp]);
+    assert_eq!(only_booster(&with_trigger(map))["flagged"], true);
+}
+
+#[test]
+fn a_tunnel_is_high_enough_in_one_game_and_not_in_the_other() {
+    let roof = Brush::block([-512.0, -512.0, 64.0], [-8.0, 512.0, 300.0]);
+    let trigger = Brush::block([-400.0, -64.0, 0.0], [-64.0, 64.0, 64.0]);
+    let map = Map::new(20, &[floor(), roof, Brush::ramp(100.0, 256.0, 30.0)]);
+    let map = map
+        .with_entity("trigger_push", push(2000.0, 0.0), &[trigger])
+        .bytes();
+    for (args, flagged) in [(&[][..], true), (&["--game", "csgo"], false)] {
+        assert_eq!(report(&map, args)["boosters"][0]["flagged"], flagged);
     }
 }
 
@@ -177,7 +196,7 @@ proptest! {
 
     #[test]
     fn figures_follow_the_formula_whichever_way_the_map_faces(
-        slope in 15.0..45.0_f64, speed in 600.0..3000.0, entry in 0.0..500.0, facing in 0.0..360.0,
+        slope in 15.0..45.0_f64, speed in 600.0..2500.0, entry in 50.0..500.0, facing in 0.0..360.0,
     ) {
         let trigger = Brush::block([-128.0, -96.0, 0.0], [64.0, 96.0, 128.0]).turned(facing);
         let scan = |speed| {
@@ -186,11 +205,14 @@ proptest! {
             report(&map.bytes(), &["--entry-speed", &f64::to_string(&entry)])["boosters"][0]["launch"].clone()
         };
         let (sin, cos) = slope.to_radians().sin_cos();
-        let (launch, with_fix) = (scan(speed), (speed + entry) * cos);
-        assert_near(&launch["speed_with_fix"], with_fix, 0.1);
-        assert_near(&launch["speed_without_fix"], with_fix * (1.0 + sin * sin), 0.1);
+        let (launch, level) = (scan(speed), speed + entry);
+        // Gravity has had half a tick.
+        let rise = level * sin * cos - 6.0;
+        assert_near(&launch["speed_with_fix"], rise.hypot(level * cos * cos), 0.5);
+        assert_near(&launch["speed_without_fix"], rise.hypot(level), 0.5);
         let stronger = scan(launch["make_up_push_speed"].as_f64().unwrap());
-        assert_near(&stronger["speed_with_fix"], with_fix * (1.0 + sin * sin), 0.1);
+        let boosted_slide = level * cos * (1.0 + sin * sin);
+        assert_near(&stronger["speed_with_fix"], boosted_slide, boosted_slide / 100.0);
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Runs `nojump maps` on generated maps.
 
+mod advice;
 mod damage;
 mod formats;
 mod generator;
@@ -7,6 +8,8 @@ mod geometry;
 #[cfg(target_os = "linux")]
 mod mock;
 mod output;
+mod page;
+mod rides;
 mod triggers;
 
 use std::fs;
@@ -18,7 +21,7 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use generator::{Map, booster_map, push};
+use generator::{Brush, Map, booster_map, floor, push};
 
 fn seeded(cases: u32) -> Config {
     Config {
@@ -31,6 +34,17 @@ fn seeded(cases: u32) -> Config {
 
 fn flagged_map() -> Map {
     booster_map(20, 30.0, push(1000.0, 0.0))
+}
+
+/// Pushes along X at 1000, and ends at x = -16, so the push ends with the origin at x = 0.
+fn with_trigger(map: Map) -> Map {
+    let trigger = Brush::block([-256.0, -64.0, 0.0], [-16.0, 64.0, 96.0]);
+    map.with_entity("trigger_push", push(1000.0, 0.0), &[trigger])
+}
+
+/// The push has ended before the slope, so the default removes the boost.
+fn unkept_map() -> Map {
+    with_trigger(Map::new(20, &[floor(), Brush::ramp(116.0, 256.0, 30.0)]))
 }
 
 fn folder_of(files: &[(&str, &[u8])]) -> TempDir {
@@ -58,6 +72,16 @@ fn json_lines(output: &Output) -> Vec<Value> {
     lines
         .map(|line| serde_json::from_str(line).unwrap())
         .collect()
+}
+
+/// What a run without complaints prints.
+fn printed(folder: impl AsRef<Path>, args: &[&str]) -> String {
+    let output = run(folder, args);
+    assert!(
+        output.status.success() && output.stderr.is_empty(),
+        "{output:?}"
+    );
+    String::from_utf8(output.stdout).unwrap()
 }
 
 /// What `--json` says about one file.
@@ -96,9 +120,18 @@ fn vector(value: &Value) -> DVec3 {
     DVec3::from_array(serde_json::from_value(value.clone()).unwrap())
 }
 
-/// A rules file with the table's rules pasted after the default one.
-fn pasted_rules(table: &str) -> String {
-    let (_, rest) = table.split_once(".cfg:\n").unwrap();
+fn rules_file(rules: &str) -> String {
+    format!("NoJumpBoostFix\n{{\nMaps\n{{\n{rules}\n}}\n}}\n")
+}
+
+/// A rules file with the table's rules pasted among `own`, where the table says.
+fn pasted_rules(table: &str, own: &str) -> String {
+    let (told, rest) = table.split_once(".cfg:\n").unwrap();
     let (rules, _) = rest.rsplit_once("Maps read").unwrap();
-    format!("NoJumpBoostFix {{ Maps {{ \"surf_lt_omnific*\" \"off\"\n{rules} }} }}")
+    let parts = if told.contains("at the START") {
+        [rules, own]
+    } else {
+        [own, rules]
+    };
+    rules_file(&parts.join("\n"))
 }

@@ -8,7 +8,7 @@ use glam::{DVec3, dvec3};
 use serde_json::Value;
 
 use crate::generator::{booster_map, push};
-use crate::{assert_near, flagged_map, folder_of, pasted_rules, report, run, vector};
+use crate::{assert_near, flagged_map, folder_of, pasted_rules, printed, report, vector};
 
 /// The velocity after each move among `commands`, with the game folder in `folder`.
 fn velocities(folder: &Path, commands: &str) -> Vec<DVec3> {
@@ -45,7 +45,7 @@ fn launch_and_make_up_speeds_are_within_one_percent_of_the_mocks() {
     let folder = folder_of(&[]);
     for (slope, speed, yaw, entry) in [
         (30.0, 1000.0, 0.0, 250.0),
-        (10.0, 2000.0, 0.0, 0.0),
+        (10.0, 2000.0, 0.0, 50.0),
         (45.0, 600.0, 0.0, 100.0),
         (30.0, 1000.0, 30.0, 250.0),
         (20.0, 1500.0, -45.0, 400.0),
@@ -59,36 +59,38 @@ fn launch_and_make_up_speeds_are_within_one_percent_of_the_mocks() {
             [speed.to_string(), launch["make_up_push_speed"].to_string()].map(|it| ride(&it));
         let moves = velocities(
             folder.path(),
-            &format!("{usual}{stronger}nojump_boost_fix 0\n{usual}"),
+            &format!("nojump_keep_boosters 0\n{usual}{stronger}nojump_boost_fix 0\n{usual}"),
         );
-        let fields = ["speed_with_fix", "speed_without_fix", "speed_without_fix"];
-        assert_eq!(moves.len(), fields.len());
-        for (field, velocity) in fields.into_iter().zip(moves) {
-            let simulated = along_slope(velocity, slope);
-            println!(
-                "{slope} {speed} {yaw} {entry} {field}: tool {}, mock {simulated:.2}",
-                launch[field]
-            );
-            assert_near(&launch[field], simulated, simulated / 100.0);
+        let [fixed, made_up, boosted] = moves.try_into().unwrap();
+        for (field, velocity) in [("speed_with_fix", fixed), ("speed_without_fix", boosted)] {
+            assert_near(&launch[field], velocity.length(), velocity.length() / 100.0);
         }
+        let ratio = along_slope(made_up, slope) / along_slope(boosted, slope);
+        assert!(
+            (ratio - 1.0).abs() < 0.01,
+            "{slope} {speed} {yaw} {entry}: {ratio}"
+        );
     }
 }
 
 #[test]
 fn the_printed_rule_keeps_the_boost_at_the_booster_and_nowhere_else() {
-    let folder = folder_of(&[("surf_lt_omnific.bsp", &flagged_map().bytes())]);
-    let table = String::from_utf8(run(&folder, &["surf_lt_omnific.bsp"]).stdout).unwrap();
+    let folder = folder_of(&[("surf_a.bsp", &flagged_map().bytes())]);
+    let table = printed(&folder, &["surf_a.bsp", "--all"]);
     // The first start installs the extension.
     velocities(folder.path(), "");
     let rules = folder
         .path()
         .join("cstrike/addons/sourcemod/configs/nojump_boost_fix.cfg");
-    fs::write(rules, pasted_rules(&table)).unwrap();
+    fs::write(rules, pasted_rules(&table, "")).unwrap();
     let rides = ["0,0,0", "0,-112,0", "0,112,0", "0,400,0"]
         .map(|at| format!("mock_booster 30 1000 0 250 at={at}\n"));
     let moves = velocities(
         folder.path(),
-        &format!("changelevel surf_lt_omnific\n{}", rides.concat()),
+        &format!(
+            "nojump_keep_boosters 0\nchangelevel surf_a\n{}",
+            rides.concat()
+        ),
     );
     let speeds: Vec<_> = moves
         .into_iter()

@@ -1,71 +1,73 @@
 //! The table, the rules and the exit status.
 
+use crate::generator::{Brush, Map, booster_map, bzip2, push};
+use crate::{
+    command, flagged_map, folder_of, only_booster, pasted_rules, printed, run, unkept_map,
+};
 use nojump_formats::map_rules::MapRules;
 
-use crate::generator::{Brush, booster_map, bzip2, push};
-use crate::{command, flagged_map, folder_of, only_booster, pasted_rules, run};
-
-fn table_of(files: &[(&str, &[u8])]) -> String {
-    let output = run(folder_of(files), &["."]);
-    assert!(
-        output.status.success() && output.stderr.is_empty(),
-        "{output:?}"
-    );
-    String::from_utf8(output.stdout).unwrap()
+/// The cells of each row, where no name has two blanks.
+fn rows_of(files: &[(&str, &[u8])]) -> (Vec<Vec<String>>, String) {
+    let table = printed(folder_of(files), &["."]);
+    let cells = |row: &str| {
+        row.split("  ")
+            .map(|it| it.trim().to_owned())
+            .filter(|it| !it.is_empty())
+            .collect()
+    };
+    let rows = table.lines().skip(1).take_while(|row| !row.is_empty());
+    (rows.map(cells).collect(), table)
 }
 
-fn rules_in(table: &str) -> MapRules {
-    MapRules::parse(pasted_rules(table).as_bytes()).unwrap()
+/// Catches the mild booster's flight with the fix, and not the one without.
+fn with_teleport(map: Map) -> Map {
+    let pit = Brush::block([1200.0, -512.0, 0.0], [1500.0, 512.0, 8.0]);
+    map.with_entity("trigger_teleport", "spawnflags 1 target start", &[pit])
+        .with_entity("info_teleport_destination", "targetname start", &[])
 }
 
 #[test]
-fn the_table_lists_flagged_boosters_worst_first_and_states_its_assumptions() {
+fn the_table_ranks_a_changed_end_first_and_then_by_distance() {
     let [mild, flat, steep] =
-        [20.0, 1.0, 40.0].map(|slope| booster_map(20, slope, push(1000.0, 0.0)).bytes());
-    let table = table_of(&[
-        ("a_mild.bsp", &mild),
-        ("b_flat.bsp", &flat),
-        ("c_steep.bsp", &steep),
+        [20.0, 1.0, 40.0].map(|slope| booster_map(20, slope, push(1000.0, 0.0)));
+    let (rows, table) = rows_of(&[
+        ("a_mild.bsp", &mild.bytes()),
+        ("b_flat.bsp", &flat.bytes()),
+        ("c_steep.bsp", &steep.bytes()),
+        ("d_pit.bsp", &with_teleport(mild).bytes()),
     ]);
-    let rows: Vec<_> = table
-        .lines()
-        .skip(1)
-        .take(3)
-        .map(|row| row.split_whitespace().take(8).collect::<Vec<_>>().join(" "))
-        .collect();
     assert_eq!(
-        rows,
+        Vec::from_iter(rows.iter().map(|cells| cells[..10].join("|"))),
         [
-            "c_steep *1 40.0 1353 958 1000 1516 setpos",
-            "a_mild *1 20.0 1312 1175 1000 1146 setpos",
-            ""
+            "d_pit|*1|20.0|1311|1173|1000|1146|295|lands/teleported|by default",
+            "c_steep|*1|40.0|1391|954|1000|1519|631|lands/lands|by default",
+            "a_mild|*1|20.0|1311|1173|1000|1146|279|lands/lands|by default",
         ]
     );
     for statement in [
-        "Maps read: 3. Boosters: 3. Flagged: 2.",
+        "Maps read: 4. Boosters: 4. Flagged: 3. Not kept: 0.",
         "250 u/s",
         "Not examined",
     ] {
         assert!(table.contains(statement), "{table}");
     }
+    assert!(!table.contains("exempt"), "{table}");
 }
 
 #[test]
-fn all_boosters_of_a_map_and_its_copies_share_one_rule() {
-    let beside = Brush::block([-128.0, 200.0, 0.0], [64.0, 240.0, 128.0]);
-    let map = flagged_map()
-        .with_entity("trigger_push", push(600.0, 0.0), &[beside])
-        .bytes();
-    let table = table_of(&[
-        ("Surf_LT_Omnific.bsp", &map),
-        ("fastdl/surf_lt_omnific.bsp.bz2", &bzip2(&map)),
+fn copies_of_a_map_share_a_row() {
+    let map = unkept_map().bytes();
+    let packed = bzip2(&map);
+    let (rows, table) = rows_of(&[
+        ("A.bsp", &map),
+        ("a.bsp.bz2", &packed),
+        ("fastdl/a.bsp.bz2", &packed),
     ]);
-    let rules = rules_in(&table);
-    let rule = rules.rule_for("surf_lt_omnific").unwrap();
-    assert_eq!((rules.len(), rule.enabled, rule.exempt.len()), (2, true, 2));
-    let exempt = |origin| rule.exempt.iter().any(|bounds| bounds.contains(&origin));
-    assert!(exempt([-30.0, -110.0, 0.0]) && exempt([-25.0, 250.0, 0.0]));
-    assert!(!exempt([-400.0, 0.0, 0.0]));
+    assert_eq!((rows.len(), &*rows[0][9]), (1, "no"));
+    assert!(
+        table.contains("Maps read: 1.") && table.matches("// *1").count() == 1,
+        "{table}"
+    );
 }
 
 #[test]
@@ -80,13 +82,14 @@ fn odd_bytes_in_a_name_stay_text() {
     .concat();
     let map = booster_map(20, 30.0, keys);
     assert_eq!(only_booster(&map)["name"], *String::from_utf8_lossy(name));
-    let table = table_of(&[("a b{.bsp", &map.bytes())]);
+    let table = printed(folder_of(&[("a-b.bsp", &map.bytes())]), &[".", "--all"]);
     assert!(
-        table.contains(r"\u{1b}[2J\n}\r{\0 // \u{202e}%sé\"),
+        table.contains(r"\u{1b}[2J\n}\r{\u{0} // \u{202e}%sé\"),
         "{table}"
     );
     assert!(!table.contains(|c: char| c.is_control() && !"\n\t".contains(c)));
-    assert_eq!(rules_in(&table).rule_for("a b{").unwrap().exempt.len(), 1);
+    let rules = MapRules::parse(pasted_rules(&table, "").as_bytes()).unwrap();
+    assert_eq!(rules.rule_for("a-b").unwrap().exempt.len(), 1);
 }
 
 #[test]
@@ -98,6 +101,14 @@ fn a_command_that_cannot_run_says_why_and_exits_with_2() {
         (&["empty"], "no .bsp or .bsp.bz2"),
         (&["a.bsp", "--entry-speed", "-1"], "from 0 to 3500"),
         (&["a.bsp", "--entry-speed", "nan"], "from 0 to 3500"),
+        (&["a.bsp", "--tickrate", "0"], "from 10 to 1000"),
+        (&["a.bsp", "--from", "setpos 0 0 0"], "as getpos prints it"),
+        (
+            &["a.bsp", "--from", "setpos 0 0 nan; setang 0 0 0"],
+            "as getpos prints it",
+        ),
+        (&["a.bsp", "--html", "b.bsp"], "names a map"),
+        (&["a.bsp", "--write"], "one game folder"),
     ] {
         let output = run(&folder, args);
         assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0));
@@ -122,4 +133,22 @@ fn a_closed_pipe_ends_it_quietly() {
             "{output:?}"
         );
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_output_is_an_error_and_no_panic() {
+    let folder = folder_of(&[("a.bsp", &flagged_map().bytes()), ("b.bsp", b"damaged")]);
+    let full = || std::fs::File::create("/dev/full").unwrap();
+    for args in [&["."][..], &[".", "--json"], &["missing"]] {
+        let status = command(folder.path(), args)
+            .stdout(full())
+            .stderr(full())
+            .status();
+        assert_eq!(status.unwrap().code(), Some(2));
+    }
+    assert_eq!(
+        run(&folder, &[".", "--html", "/dev/full"]).status.code(),
+        Some(2)
+    );
 }

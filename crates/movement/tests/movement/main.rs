@@ -1,6 +1,7 @@
 //! The rules, without a server.
 
 mod landing;
+mod simulation;
 mod step;
 #[path = "../../../../tests/vectors/mod.rs"]
 mod vectors;
