@@ -58,8 +58,8 @@ impl Object {
 
 /// Declares a C++ interface by the methods that we call, each after its slot.
 ///
-/// A slot may depend on a value that every method then takes first. `printf` marks a variadic
-/// method, which is cdecl everywhere, and ends with text that is passed through `%s`.
+/// A slot may depend on a value that every method then takes first. A `variadic` method is cdecl
+/// everywhere. So is a `printf` one, which ends with text that is passed through `%s`.
 macro_rules! interface {
     ($(#[$note:meta])* $name:ident { $($methods:tt)* }) => {
         $(#[$note])*
@@ -75,6 +75,13 @@ macro_rules! interface {
         pub unsafe fn $method(self $(, $key: $Key)? $(, $argument: $type)*) $(-> $result)? {
             // SAFETY: the caller knows that the object is alive, and keeps to the method's contract.
             unsafe { self.0.function::<method!(fn(Self $(, $type)*) $(-> $result)?)>($slot)(self $(, $argument)*) }
+        }
+        interface!(@methods $($rest)*);
+    };
+    (@methods [$(|$key:ident: $Key:ty|)? slot $slot:expr] variadic $method:ident($($argument:ident: $type:ty),*) -> $result:ty; $($rest:tt)*) => {
+        pub unsafe fn $method(self $(, $key: $Key)? $(, $argument: $type)*) -> $result {
+            // SAFETY: as above.
+            unsafe { self.0.function::<unsafe extern "C" fn(Self $(, $type)*, ...) -> $result>($slot)(self $(, $argument)*) }
         }
         interface!(@methods $($rest)*);
     };

@@ -3,6 +3,7 @@
 pub mod forward;
 mod interfaces;
 pub mod logger;
+mod optional;
 mod players;
 mod plugins;
 pub mod registration;
@@ -10,11 +11,11 @@ pub mod registration;
 use std::ffi::CStr;
 use std::path::PathBuf;
 
-pub use interfaces::{ICommandArgs, IPluginContext, IShareSys};
-use interfaces::{
-    IForwardManager, IGameHelpers, IPlayerManager, IPluginManager, IRootConsole, ISourceMod,
-};
-use nojump_formats::sourcemod::{Build, is_core_file};
+pub use interfaces::{ICommandArgs, IShareSys};
+use interfaces::{IGameHelpers, IPlayerManager, IRootConsole, ISourceMod};
+use nojump_formats::sourcemod::{Build, NEWEST_CHECKED, is_core_file};
+pub use optional::IPluginContext;
+use optional::{IForwardManager, IPluginManager, PluginContextSlots};
 pub use players::{Client, Entity, Player};
 
 use super::abi::{Object, c_text, read_path, read_text};
@@ -32,7 +33,7 @@ pub fn running_build() -> Option<Build> {
     constants.find_map(Build::find_in)
 }
 
-/// SourceMod's interfaces, which outlive every extension. Its history shows that their slots stay.
+/// SourceMod's interfaces, which outlive every extension.
 #[derive(Clone, Copy)]
 pub struct Host {
     pub build: Build,
@@ -77,7 +78,32 @@ impl Host {
 
     /// What is left off on this build, in sentences for the operator.
     pub fn limits(&self) -> Vec<String> {
-        Vec::new()
+        let forward = forward::Forward::new(*self, c"NoJump_Probe", forward::Results::Ignored, &[]);
+        let features = [
+            (forward.is_callable(), "forwards are not called"),
+            (
+                PluginContextSlots::are_within_reach(self.build),
+                "natives log their errors and do not raise them",
+            ),
+            (
+                self.running_plugins().is_some(),
+                "the old plugin would go unnoticed",
+            ),
+        ];
+        let lost = Vec::from_iter(
+            features
+                .iter()
+                .filter(|(works, _)| !works)
+                .map(|(_, loss)| *loss),
+        );
+        Vec::from_iter((!lost.is_empty()).then(|| {
+            format!(
+                "SourceMod {} is not a checked build, and its layout cannot be proven. The fix works, but {}. \
+                 To have these, install SourceMod 1.12, or 1.13 up to {NEWEST_CHECKED}.",
+                self.build,
+                lost.join("; ")
+            )
+        }))
     }
 
     pub fn game_path(&self) -> PathBuf {

@@ -18,6 +18,7 @@ mod rollout;
 mod rules;
 #[path = "../shell/mod.rs"]
 mod shell;
+mod sourcemod;
 mod truth;
 #[path = "../vectors/mod.rs"]
 mod vectors;

@@ -1,9 +1,7 @@
-//! The methods of SourceMod's interfaces that we call, from its `public/I*.h`.
+//! The methods that the fix needs, from SourceMod's `public/I*.h`. None has moved since 1.10.
 
 use std::ffi::c_void;
 use std::ptr::NonNull;
-
-use nojump_formats::sourcemod::Slots;
 
 use crate::sys::abi::{Object, Text, by_abi};
 
@@ -78,78 +76,5 @@ interface! {
         [slot 4] fn IsInGame() -> bool;
         [slot 5] fn IsConnected() -> bool;
         [slot 9] fn GetUserId() -> i32;
-    }
-}
-
-interface! {
-    IPluginManager {
-        [slot 7] fn GetPluginIterator() -> IPluginIterator;
-    }
-}
-
-interface! {
-    IPluginIterator {
-        [slot by_abi(2, 1)] fn MorePlugins() -> bool;
-        [slot by_abi(3, 2)] fn GetPlugin() -> IPlugin;
-        [slot by_abi(4, 3)] fn NextPlugin();
-        [slot by_abi(5, 4)] fn Release();
-    }
-}
-
-interface! {
-    IForwardManager {
-        [slot 6] fn ReleaseForward(forward: IForward);
-    }
-}
-
-impl IForwardManager {
-    /// # Safety
-    /// The manager is alive. It copies the name and the types.
-    pub unsafe fn create_forward(
-        self,
-        name: Text,
-        results: i32,
-        types: &[i32],
-    ) -> Option<IForward> {
-        type Create = unsafe extern "C" fn(
-            IForwardManager,
-            Text,
-            i32,
-            u32,
-            *const i32,
-            ...
-        ) -> Option<IForward>;
-        // SAFETY: CreateForward, which is variadic.
-        unsafe {
-            self.0.function::<Create>(3)(self, name, results, types.len() as u32, types.as_ptr())
-        }
-    }
-}
-
-/// The slot in each of [`Slots`], in order.
-fn by_build(slots: Slots, each: [usize; 3]) -> usize {
-    each[slots as usize]
-}
-
-interface! {
-    IPlugin {
-        [|of: Slots| slot by_build(of, [6, 6, 4]) - by_abi(0, 1)] fn GetPublicInfo() -> Option<NonNull<Text>>;
-        [|of: Slots| slot by_build(of, [7, 7, 5]) - by_abi(0, 1)] fn GetFilename() -> Text;
-        [|of: Slots| slot by_build(of, [9, 9, 7]) - by_abi(0, 1)] fn GetStatus() -> i32;
-    }
-}
-
-interface! {
-    IForward {
-        [|of: Slots| slot by_build(of, [0, 0, 8])] fn PushCell(cell: i32) -> i32;
-        [|of: Slots| slot by_build(of, [4, 4, 6])] fn PushArray(cells: *const f32, count: u32, flags: i32) -> i32;
-        [|of: Slots| slot by_build(of, [11, 12, 3]) - by_abi(0, 1)] fn GetFunctionCount() -> u32;
-        [|of: Slots| slot by_build(of, [by_abi(13, 12), by_abi(14, 13), 5])] fn Execute(result: *mut i32, filter: Option<Object>) -> i32;
-    }
-}
-
-interface! {
-    IPluginContext {
-        [|of: Slots| slot by_build(of, [33, 33, 18]) - by_abi(0, 1)] printf ThrowNativeError();
     }
 }
