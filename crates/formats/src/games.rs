@@ -28,7 +28,6 @@ const CSGO: Branch = Branch {
     console: "VEngineCvar007",
     changed_in_2025: false,
 };
-pub const BRANCHES: [&Branch; 2] = [&SOURCE_2013, &CSGO];
 
 #[derive(Debug)]
 pub struct Game {

@@ -139,7 +139,7 @@ fn any_other_folder_starts_from_the_values_of_source_2013() {
 
 #[test]
 fn the_table_and_the_shipped_file_name_the_same_consoles_and_libraries() {
-    for branch in games::BRANCHES {
+    for branch in games::GAMES.iter().map(|game| game.branch) {
         for platform in [Linux, Windows] {
             let gamedata = Gamedata::built_in(branch.gamedata, platform);
             assert_eq!(gamedata.key("ICvar").unwrap(), branch.console);
