@@ -203,14 +203,16 @@ fn libraries_have_an_id_and_unwind_tables_and_their_symbols_come_apart() {
 
 /// Cargo only warns of a patch that no longer fits, and then links the original.
 #[test]
-fn retour_gets_its_memory_from_our_crate() {
+fn retour_gets_its_memory_from_our_crates() {
     let tree = "tree --locked --package retour --target all --depth 1 --edges normal";
     let tree = output_of(
         Command::new(env!("CARGO"))
             .args(tree.split(' '))
             .current_dir(ROOT),
     );
-    assert!(tree.contains("crates/retour-memory)"), "{tree}");
+    for patch in ["crates/retour-memory)", "crates/retour-region)"] {
+        assert!(tree.contains(patch), "{tree}");
+    }
 }
 
 #[test]

@@ -99,7 +99,7 @@ impl Host {
         Vec::from_iter((!lost.is_empty()).then(|| {
             format!(
                 "SourceMod {} is not a checked build, and its layout cannot be proven. The fix works, but {}. \
-                 To have these, install SourceMod 1.12, or 1.13 up to {NEWEST_CHECKED}.",
+                 To avoid that, install SourceMod 1.12, or 1.13 up to {NEWEST_CHECKED}.",
                 self.build,
                 lost.join("; ")
             )

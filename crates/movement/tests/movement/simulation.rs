@@ -205,7 +205,10 @@ fn a_slope_that_rises_more_than_a_stair_in_a_tick_boosts_only_some_phases() {
             .is_empty()
     };
     // The raised move clears the slope if the last 18 / tan 40° of the tick's 41 units are on it.
-    assert!(matches!((0..41).filter(|&x| is_boosted(x)).count(), 21 | 22));
+    assert!(matches!(
+        (0..41).filter(|&x| is_boosted(x)).count(),
+        21 | 22
+    ));
 }
 
 proptest! {
