@@ -200,9 +200,10 @@ impl Course<'_> {
         let yaw = self.heading.truncate().to_angle().to_degrees();
         let (mut hits, mut walked) = (Vec::new(), Vec::<Aabb>::new());
         for &origin in origins {
-            // A ride from there would only repeat a part of a recent one.
-            walked.drain(..walked.len().saturating_sub(MAX_GAPS as usize));
+            walked
+                .retain(|it| (it.min.midpoint(it.max) - origin).dot(self.heading) > -START_SPACING);
             self.rider.map.budget.spend(walked.len());
+            // A ride from there would only repeat a part of an earlier one.
             if walked.iter().any(|it| it.holds(&Aabb::around([origin]))) {
                 continue;
             }
@@ -245,8 +246,10 @@ impl Course<'_> {
             }
             let is_over = if self.touches(player.origin) {
                 has_entered = true;
-                let is_blocked = tick > 0 && player.origin.distance(from) < 0.1;
-                is_blocked || tick as f32 * self.rider.settings.tick > relay
+                if tick as f32 * self.rider.settings.tick > relay {
+                    break;
+                }
+                tick > 0 && player.origin.distance(from) < 0.1
             } else if !has_entered {
                 player.origin.z < start.origin.z - 2.0 * DROP || player.ground.is_some()
             } else {
