@@ -18,7 +18,7 @@ use super::triggers::{self, Names};
 
 const MAX_NEARBY: usize = 1 << 19;
 /// How far around a trace solids are gathered, so that the next few traces find them ready.
-const MARGIN: f32 = 24.0;
+const MARGIN: f32 = 48.0;
 
 enum Part {
     Brush(Solid),
