@@ -12,14 +12,14 @@ mod unproven;
 
 use std::rc::Rc;
 
-use alarm::Tripwires;
+use alarm::Tripwire;
 use follower::Follower;
 pub use game::Game;
 use nojump_finder::proof::{Layout, Vectors};
 use nojump_finder::resolve::Candidate;
 use nojump_formats::gamedata::{Gamedata, keys};
 use player::MissingFields;
-pub use player::{CLIENT_SLOTS, Player, Roster};
+pub use player::{CLIENT_SLOTS, Roster};
 use prover::Prover;
 pub use rule::{Rule, StepMove, Tick};
 pub use trouble::Trouble;
@@ -31,7 +31,7 @@ use crate::sys::sourcemod::{Client, Entity, Host};
 use crate::sys::thread::MainThread;
 
 /// A frame this often does its work unasked, and looks for step moves that pass us by.
-const QUIET_FRAMES: u32 = 511;
+const QUIET_FRAMES: u32 = 2047;
 const MOST_RENEWALS_LOGGED: u32 = 16;
 
 pub struct Moves<R> {
@@ -42,7 +42,8 @@ pub struct Moves<R> {
     ticks: Option<std::result::Result<Vec<Hook>, String>>,
     follower: Rc<Follower<R>>,
     main: MainThread,
-    tripwires: Tripwires,
+    flags: Tripwire<3>,
+    sites: Tripwire<4>,
     /// None until a player has entered.
     missing_fields: Option<MissingFields>,
     frame: u32,
@@ -90,7 +91,8 @@ impl<R: Rule> Moves<R> {
             ticks: None,
             follower,
             main,
-            tripwires: Tripwires::default(),
+            flags: Tripwire::on_flags([Flag::OFF; _]),
+            sites: Tripwire::on_sites(std::iter::empty()),
             missing_fields: None,
             frame: 0,
             last_maintained: 0,
@@ -118,7 +120,7 @@ impl<R: Rule> Moves<R> {
     /// Call it every frame. Returns whether this one should call [`Self::maintain`].
     pub fn count_frame(&mut self) -> bool {
         self.frame = self.frame.wrapping_add(1);
-        self.follower.alarm.count_down() || self.tripwires.is_tripped()
+        self.follower.alarm.count_down() || self.flags.is_tripped() || self.sites.is_tripped()
     }
 
     pub fn start_map(&mut self) {
@@ -172,7 +174,7 @@ impl<R: Rule> Moves<R> {
     }
 
     /// Everything that a move may not do itself. A change in one of `flags` will bring it on again.
-    pub fn maintain(&mut self, flags: &[Flag]) {
+    pub fn maintain(&mut self, flags: [Flag; 3]) {
         self.count_step_moves();
         self.count_idle_frames();
         if self.follower.game.check_heap_block() {
@@ -191,24 +193,19 @@ impl<R: Rule> Moves<R> {
         }
         self.route_hooks(is_its_turn);
 
-        let (game, has_missed) = (
-            &self.follower.game,
-            self.follower.misses.lasting().is_some(),
-        );
-        let step_slots = self
-            .steps
-            .iter()
-            .filter_map(|hook| game.slot(&game.resolution.step_move[hook.stub().tag()]));
-        let ticks = self.ticks.iter().flatten().flatten();
-        let sites = self
-            .steps
-            .iter()
-            .chain(&self.trials)
-            .chain(ticks)
+        // The first of each is the likeliest candidate.
+        let (game, step) = (&self.follower.game, &self.steps[0]);
+        let first_tick = self.ticks.iter().flatten().flatten().take(1);
+        let sites = [step, &self.trials[0]]
+            .into_iter()
+            .chain(first_tick)
             .map(Hook::site);
-        self.tripwires.set(flags, sites.chain(step_slots));
+        self.sites = Tripwire::on_sites(
+            sites.chain(game.slot(&game.resolution.step_move[step.stub().tag()])),
+        );
+        self.flags = Tripwire::on_flags(flags);
         // A move that ends a run of misses does not ring.
-        let is_busy = is_its_turn || is_contested || has_missed;
+        let is_busy = is_its_turn || is_contested || self.follower.misses.lasting().is_some();
         self.follower.alarm.set(if is_busy {
             0
         } else {
@@ -270,7 +267,7 @@ impl<R: Rule> Moves<R> {
             .chain(&self.trials)
             .any(Hook::is_contested);
         // Whoever hid moves from us may be gone. One who fights in every frame is not.
-        if self.tripwires.has_a_site_changed() && !was_contested {
+        if self.sites.is_tripped() && !was_contested {
             follower.misses.end_run();
         }
         let mut is_contested = false;
@@ -301,6 +298,9 @@ impl<R: Rule> Moves<R> {
         prover.trials.clear();
         prover.trials.extend(self.trials.iter().map(Hook::stub));
         let ticks = || self.ticks.iter().flatten().flatten().map(Hook::stub);
+        self.steps
+            .iter()
+            .for_each(|hook| hook.stub().set_route(Route::Gated));
         // SAFETY: once these are proven, only the hooks on the right functions are left.
         unsafe {
             if let (Some(layout), Some(_)) = (prover.proof.complete(), prover.right_steps) {
@@ -322,9 +322,6 @@ impl<R: Rule> Moves<R> {
             || self.steps.iter().any(may_be_bypassed);
         let looks = (has_reason || is_time_to_look) && self.rule().step_gate().is_on();
         self.update_gate();
-        self.steps
-            .iter()
-            .for_each(|hook| hook.stub().set_route(Route::Gated));
         prover.trials.iter().for_each(|stub| {
             stub.set_route(if looks {
                 Route::Filtered

@@ -32,7 +32,7 @@ macro_rules! rules {
                 gates.reduce(|_, _| Flag::ON).unwrap_or(Flag::OFF)
             }
 
-            #[inline]
+            #[inline(always)]
             fn after_step(&self, step: &mut StepMove) {
                 $(self.$name.after_step(step);)*
             }
@@ -41,10 +41,12 @@ macro_rules! rules {
                 $(self.$name.wants_ticks())|*
             }
 
+            #[inline(always)]
             fn before_tick(&self, tick: &mut Tick) -> bool {
                 $(self.$name.before_tick(tick))|*
             }
 
+            #[inline(always)]
             fn after_tick(&self, tick: &Tick) {
                 $(self.$name.after_tick(tick);)*
             }

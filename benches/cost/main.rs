@@ -2,6 +2,8 @@
 
 #[path = "../../tests/server/callgrind.rs"]
 mod callgrind;
+#[path = "../../tests/server/cases.rs"]
+mod cases;
 #[path = "../../tests/server/harness.rs"]
 mod harness;
 mod moves;

@@ -120,9 +120,8 @@ fn callbacks() -> Callbacks {
 unsafe extern "C" fn on_frame(_simulating: bool) {
     // SAFETY: SourceMod calls it.
     let main = unsafe { MainThread::assume() };
-    if loaded::quietly(main, Extension::count_frame) == Some(true) {
-        std::hint::cold_path();
-        guard::contain(|| loaded::run_frame(main));
+    if loaded::count_frame(main) {
+        loaded::run_frame(main);
     }
 }
 

@@ -12,9 +12,9 @@ use super::forwards::Forwards;
 use super::map_log;
 use super::state::State;
 use crate::Result;
-use crate::moves::{Game, Moves, Rule, Trouble};
+use crate::moves::{Game, Moves, Trouble};
 use crate::rules::Rules;
-use crate::rules::policy::{Choices, Policy};
+use crate::rules::policy::{Choices, Listeners, Policy};
 use crate::sys::convar::Console;
 use crate::sys::sourcemod::registration::{Callbacks, Registration};
 use crate::sys::sourcemod::{Client, Host};
@@ -28,6 +28,7 @@ pub struct Extension {
     pub switches: Switches,
     /// Shared with a forward that is running, should a plugin unload us from within it.
     pub forwards: Rc<Forwards>,
+    listeners: Listeners,
     pub host: Host,
     pub gamedata: Gamedata,
     pub rules_file: RulesFile,
@@ -60,6 +61,7 @@ impl Extension {
             _registration: host.register(callbacks)?,
             rules_file: RulesFile::new(&host.sourcemod_path()),
             findings: Findings::default(),
+            listeners: Listeners::default(),
             map: String::new(),
             policy,
             switches,
@@ -134,18 +136,19 @@ impl Extension {
     /// Call it every frame. Returns whether this one should call [`Self::maintain`].
     pub fn count_frame(&mut self) -> bool {
         self.moves.count_frame()
-            || self.forwards.listeners(self.moves.has_hooked_ticks()) != self.policy.listeners()
+            || self
+                .forwards
+                .have_changed_from(&self.listeners, self.moves.has_hooked_ticks())
     }
 
     /// Everything that a move may not do itself: repairs hooks, and writes to the log.
     pub fn maintain(&mut self) {
         let must_poll = self.switches.follow_extensions();
-        let follows_landings = self.moves.has_hooked_ticks() || self.moves.rule().wants_ticks();
         let convars = self.switches.values();
-        self.policy
-            .set_server(convars, self.forwards.listeners(follows_landings));
+        self.listeners = self.forwards.listeners();
+        self.policy.set_server(convars, self.listeners);
         self.moves
-            .maintain(&[convars.fix, convars.landing_rule, convars.log]);
+            .maintain([convars.fix, convars.landing_rule, convars.log]);
         if must_poll {
             self.moves.ring_alarm();
         }

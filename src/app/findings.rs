@@ -92,7 +92,7 @@ impl Findings {
         gamedata: &Gamedata,
     ) -> Vec<String> {
         let stale = overruled.iter().map(|entry| {
-            format!("{entry} is out of date: moves show otherwise. Delete that entry.")
+            format!("{entry} is out of date: moves show otherwise. Delete or correct that entry.")
         });
         let repaired = (!repairs.is_empty()).then(|| {
             format!(

@@ -39,13 +39,21 @@ impl Forwards {
         }
     }
 
-    /// SourceMod does not say when a plugin starts to listen, so this is asked in every frame.
-    pub fn listeners(&self, follows_landings: bool) -> Listeners {
+    pub fn listeners(&self) -> Listeners {
+        let [boost_removed, boost_kept, landing] =
+            [&self.boost_removed, &self.boost_kept, &self.landing].map(Forward::has_listeners);
         Listeners {
-            boost_removed: self.boost_removed.has_listeners(),
-            boost_kept: self.boost_kept.has_listeners(),
-            landing: follows_landings && self.landing.has_listeners(),
+            boost_removed,
+            boost_kept,
+            landing,
         }
+    }
+
+    /// SourceMod does not say when a plugin starts to listen, so this is asked in every frame.
+    pub fn have_changed_from(&self, known: &Listeners, follows_landings: bool) -> bool {
+        self.boost_removed.has_listeners() != known.boost_removed
+            || self.boost_kept.has_listeners() != known.boost_kept
+            || follows_landings && self.landing.has_listeners() != known.landing
     }
 
     /// Does nothing unless the state has changed. This and the next two run plugins' code.

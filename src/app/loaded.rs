@@ -52,8 +52,19 @@ pub fn stop(main: MainThread) {
     write_log(main);
 }
 
+/// Returns whether to call [`run_frame`]. It only compares integers, and so needs no guard.
+pub fn count_frame(main: MainThread) -> bool {
+    let extension = EXTENSION.on(main).try_borrow_mut();
+    extension.is_ok_and(|mut extension| extension.as_mut().is_some_and(Extension::count_frame))
+}
+
 /// A frame's work, and then what plugins should hear of, now that the last frame's moves are over.
-pub fn run_frame(main: MainThread) -> Option<()> {
+#[cold]
+pub fn run_frame(main: MainThread) {
+    guard::contain(|| work_and_announce(main));
+}
+
+fn work_and_announce(main: MainThread) -> Option<()> {
     with(main, Extension::maintain)?;
     let (forwards, is_active, boosts, landings) = quietly(main, |extension| {
         let rules = extension.moves.rule();

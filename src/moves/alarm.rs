@@ -24,40 +24,39 @@ impl Alarm {
     }
 }
 
-/// Words that others write, each with what it held: ConVars, and the places that we have hooked.
-#[derive(Default)]
-pub struct Tripwires {
-    words: Vec<(*const u32, u32)>,
-    /// How many of the first are flags.
-    flags: usize,
+/// Notices a change in a few words that others write: ConVars, or the places that we have hooked.
+pub struct Tripwire<const WORDS: usize> {
+    words: [*const u32; WORDS],
+    held: u32,
 }
 
-impl Tripwires {
-    pub fn set(&mut self, flags: &[Flag], sites: impl Iterator<Item = Site>) {
-        let addresses = flags
-            .iter()
-            .map(|flag| flag.address())
-            .chain(sites.map(Site::address));
-        self.flags = flags.len();
-        self.words.clear();
-        self.words
-            .extend(addresses.map(|address| (address as *const u32, read(address as *const u32))));
+impl<const WORDS: usize> Tripwire<WORDS> {
+    pub fn on_flags(flags: [Flag; WORDS]) -> Self {
+        Self::on(flags.into_iter().map(Flag::address))
+    }
+
+    /// Any beyond its size are left to the frames that wake unasked.
+    pub fn on_sites(sites: impl Iterator<Item = Site>) -> Self {
+        Self::on(sites.map(Site::address))
+    }
+
+    fn on(mut addresses: impl Iterator<Item = usize>) -> Self {
+        let words =
+            std::array::from_fn(|_| addresses.next().unwrap_or(Flag::OFF.address()) as *const u32);
+        Self {
+            words,
+            held: sum(&words),
+        }
     }
 
     pub fn is_tripped(&self) -> bool {
-        has_changed(&self.words)
-    }
-
-    pub fn has_a_site_changed(&self) -> bool {
-        has_changed(&self.words[self.flags..])
+        sum(&self.words) != self.held
     }
 }
 
-fn has_changed(words: &[(*const u32, u32)]) -> bool {
-    words.iter().any(|&(word, held)| read(word) != held)
-}
-
-fn read(word: *const u32) -> u32 {
+/// Weighted, so that one switch going on cannot hide another going off.
+fn sum(words: &[*const u32]) -> u32 {
     // SAFETY: flags and sites outlive the extension.
-    unsafe { word.read_unaligned() }
+    let values = words.iter().map(|word| unsafe { word.read_unaligned() });
+    values.fold(0, |sum, value| sum.wrapping_mul(2).wrapping_add(value))
 }

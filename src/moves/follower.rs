@@ -7,7 +7,7 @@ use std::cell::{Cell, RefCell};
 use std::marker::PhantomData;
 
 use nojump_finder::proof::{Layout, Misfits, Vectors};
-use nojump_movement::step::{Step, Vector, Verdict, is_ground};
+use nojump_movement::step::{Vector, Verdict, is_ground};
 
 use super::alarm::Alarm;
 use super::game::Game;
@@ -133,24 +133,26 @@ impl<R: Rule> Follower<R> {
     }
 
     /// The one place where a step move reaches the rules.
+    ///
+    /// # Safety
+    /// As for [`StepMove::new`].
     #[inline(always)]
-    pub fn judge<'a>(
-        &'a self,
-        step: Step<'a>,
+    pub unsafe fn judge(
+        &self,
+        recorder: &Recorder,
         up_found_ground: impl FnOnce() -> bool,
-        player: impl FnOnce() -> Option<Player<'a>>,
+        entity: impl FnOnce() -> usize,
     ) {
-        let verdict = step.verdict(up_found_ground);
+        // SAFETY: the caller's promise.
+        let verdict = unsafe { recorder.step() }.verdict(up_found_ground);
         if verdict == Verdict::Unexplained {
             return self.note_miss(Miss::Changed);
         }
         self.misses.end_run();
-        self.rule.after_step(&mut StepMove {
-            step,
-            verdict,
-            player: player(),
-            alarm: &self.alarm,
-        });
+        // SAFETY: as above.
+        let mut moved =
+            unsafe { StepMove::new(verdict, recorder, entity(), &self.roster, &self.alarm) };
+        self.rule.after_step(&mut moved);
     }
 
     /// # Safety
@@ -178,23 +180,16 @@ impl<R: Rule> Follower<R> {
 }
 
 impl<R: Rule> AfterStep for Follower<R> {
-    #[inline]
+    #[inline(always)]
     fn after_step(&self, frame: &Frame, recorder: &Recorder) {
-        let ([this, _, trace], layout) = (frame.arguments(), self.layout.get());
         // SAFETY: the shim calls this as StepMove returns. The offsets are proven, and the caller's
         // trace is still in scope.
         unsafe {
-            match recorder.take() {
-                Recording::Whole(step) => self.judge(
-                    step,
-                    || is_ground((*((trace + layout.trace_plane) as *const Vector))[2]),
-                    || {
-                        self.roster.mover(
-                            *((this + layout.player) as *const usize),
-                            recorder.move_data(),
-                        )
-                    },
-                ),
+            let normal =
+                || *((frame.arguments()[2] + self.layout.get().trace_plane) as *const Vector);
+            let entity = || *((frame.arguments()[0] + self.layout.get().player) as *const usize);
+            match recorder.finish() {
+                Recording::Whole => self.judge(recorder, || is_ground(normal()[2]), entity),
                 Recording::Hidden => self.note_miss(Miss::Hidden),
                 Recording::OneMove | Recording::Spoiled => {}
             }
@@ -210,9 +205,11 @@ impl<R: Rule> Around for ProvenTick<R> {
 
     fn before(follower: &Follower<R>, frame: &mut Frame) -> bool {
         let [_, entity, move_data] = frame.arguments();
-        // SAFETY: `follow_ticks` was promised the function and the offsets.
+        // SAFETY: `follow_ticks` was promised the function and the offsets. It uses the player, who
+        // is therefore not null.
         let tick = unsafe {
-            (follower.roster.mover(entity, move_data))
+            (follower.roster.guess(entity, move_data))
+                .or_else(|| follower.roster.search(entity))
                 .and_then(|player| follower.tick(player, move_data, follower.layout.get().vectors))
         };
         tick.is_some_and(|mut tick| {

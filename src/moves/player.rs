@@ -1,6 +1,6 @@
 //! Which entity is whose, and the fields of a player, at the offsets that the game's datamap gives.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 use nojump_formats::gamedata::{Gamedata, keys};
 use nojump_movement::landing::Buttons;
@@ -18,7 +18,7 @@ pub struct Roster {
     /// Each is None until a player has entered, or if the game has no such field.
     origin: Cell<Option<usize>>,
     base_velocity: Cell<Option<usize>>,
-    tick_fields: Cell<Option<TickFields>>,
+    tick_fields: OnceCell<TickFields>,
 }
 
 #[derive(Clone, Copy)]
@@ -44,7 +44,7 @@ impl Default for Roster {
             entities: [const { Cell::new(0) }; _],
             origin: Cell::default(),
             base_velocity: Cell::default(),
-            tick_fields: Cell::default(),
+            tick_fields: OnceCell::new(),
         }
     }
 }
@@ -79,7 +79,7 @@ impl Roster {
         });
         self.origin.set(origin.ok());
         self.base_velocity.set(base_velocity.as_ref().ok().copied());
-        self.tick_fields.set(tick_fields.as_ref().ok().copied());
+        let tick_fields = tick_fields.map(|fields| self.tick_fields.set(fields));
         MissingFields {
             base_velocity: base_velocity.err(),
             for_ticks: tick_fields.err(),
@@ -105,21 +105,22 @@ impl Roster {
     }
 
     /// The player whose entity is at this address, if any.
+    #[cold]
     pub(super) fn search(&self, entity: usize) -> Option<Player<'_>> {
         self.get(self.entities.iter().position(|held| held.get() == entity)? as Client)
     }
 
-    /// The same, quicker. In every known game, the move data's fifth byte is the client's index.
+    /// The same at once, or None. In every known game, the move data's fifth byte is the client's index.
     ///
     /// # Safety
-    /// The move data can be read.
-    #[inline]
-    pub(super) unsafe fn mover(&self, entity: usize, move_data: usize) -> Option<Player<'_>> {
+    /// The move data can be read, and `entity` is not 0.
+    pub(super) unsafe fn guess(&self, entity: usize, move_data: usize) -> Option<Player<'_>> {
         // SAFETY: the caller's promise.
-        let guess = self.get(unsafe { *((move_data + 4) as *const Client) });
-        guess.filter(|player| player.entity == entity).or_else(|| {
-            std::hint::cold_path();
-            self.search(entity)
+        let client = unsafe { *((move_data + 4) as *const Client) };
+        (self.entities[usize::from(client)].get() == entity).then_some(Player {
+            client,
+            entity,
+            roster: self,
         })
     }
 }
@@ -146,6 +147,15 @@ impl<'a> Player<'a> {
         Some(self.field(self.roster.base_velocity.get()?))
     }
 
+    /// Whether any of it is level.
+    pub fn has_base_velocity(&self) -> bool {
+        let bits = self.roster.base_velocity.get().map_or(0, |offset| {
+            self.field::<u32>(offset) | self.field::<u32>(offset + 4)
+        });
+        // Without the sign, as zero has two.
+        bits << 1 != 0
+    }
+
     pub(super) fn body(self) -> Option<Body<'a>> {
         Some(Body {
             player: self,
@@ -158,7 +168,7 @@ impl<'a> Player<'a> {
 #[derive(Clone, Copy)]
 pub struct Body<'a> {
     pub player: Player<'a>,
-    at: TickFields,
+    at: &'a TickFields,
 }
 
 impl Body<'_> {

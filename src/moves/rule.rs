@@ -5,6 +5,7 @@ use nojump_movement::step::{Step, Vector, Verdict};
 use super::alarm::Alarm;
 use super::player::{Body, Player, Roster};
 use crate::sys::convar::Flag;
+use crate::sys::hook::recorder::Recorder;
 use crate::sys::sourcemod::Client;
 
 /// Within a move, a rule must not allocate, lock or call the system.
@@ -36,11 +37,53 @@ pub trait Rule: 'static {
 
 /// A StepMove that has just returned, with a result that is made of its two moves.
 pub struct StepMove<'a> {
-    pub step: Step<'a>,
     pub verdict: Verdict,
-    /// None if the mover is no client.
-    pub player: Option<Player<'a>>,
     pub alarm: &'a Alarm,
+    recorder: &'a Recorder,
+    roster: &'a Roster,
+    entity: usize,
+}
+
+impl<'a> StepMove<'a> {
+    /// # Safety
+    /// As for [`Recorder::step`], for as long as this lives. `entity` is not 0.
+    pub(super) unsafe fn new(
+        verdict: Verdict,
+        recorder: &'a Recorder,
+        entity: usize,
+        roster: &'a Roster,
+        alarm: &'a Alarm,
+    ) -> Self {
+        Self {
+            verdict,
+            alarm,
+            recorder,
+            roster,
+            entity,
+        }
+    }
+
+    /// To pass it on by value, which keeps it out of memory on the paths that do not.
+    pub fn lend(&mut self) -> StepMove<'_> {
+        StepMove { ..*self }
+    }
+
+    pub fn step(&mut self) -> Step<'_> {
+        // SAFETY: the promise made to `new`.
+        unsafe { self.recorder.step() }
+    }
+
+    /// None if the mover is no client.
+    pub fn player(&self) -> Option<Player<'a>> {
+        self.player_at_once()
+            .or_else(|| self.roster.search(self.entity))
+    }
+
+    /// Also None if they would have to be searched for.
+    pub fn player_at_once(&self) -> Option<Player<'a>> {
+        // SAFETY: as above.
+        unsafe { self.roster.guess(self.entity, self.recorder.move_data()) }
+    }
 }
 
 /// A client's ProcessMovement, as it begins or ends.

@@ -2,13 +2,14 @@
 
 use std::marker::PhantomData;
 
-use nojump_finder::proof::{TraceWords, Views, float_at, motion_at};
+use nojump_finder::proof::{Proof, TraceWords, Views, float_at, motion_at};
 use nojump_finder::resolve::Candidate;
-use nojump_movement::step::{Step, Vector, is_ground};
+use nojump_movement::step::{SLIDE_SPEED, Vector, is_ground};
 
 use super::follower::{Follower, Miss};
 use super::prover::{RunningStep, RunningTick};
-use super::rule::Rule;
+use super::rule::{Rule, Tick};
+use crate::sys::hook::recorder::{Fields, Recorder};
 use crate::sys::hook::{Around, Frame, Route};
 
 /// How far above our frame the caller's locals may lie, with other hooks' frames in between.
@@ -119,47 +120,44 @@ impl<R: Rule> Around for StepMove<R> {
 }
 
 /// Hands the rules a step move whose origin and velocity are proven, though the rest may not be.
-fn judge<R: Rule>(
-    follower: &Follower<R>,
-    proof: &nojump_finder::proof::Proof,
-    views: &Views,
-    trace: &TraceWords,
-) {
+fn judge<R: Rule>(follower: &Follower<R>, proof: &Proof, views: &Views, trace: &TraceWords) {
     let (at, step_height) = (proof.vectors.likeliest(), proof.step_height.proven());
-    let [start, down, up] = [&views.start, &views.down, &views.up].map(|view| motion_at(view, at));
-    // Without the step height, a move that changes it cannot be made whole.
-    let is_whole = step_height.is_some()
-        || !views.rose(at)
-        || down.velocity[2] <= nojump_movement::step::SLIDE_SPEED;
+    let motions @ [_, down, _] =
+        [&views.start, &views.down, &views.up].map(|view| motion_at(view, at));
+    // Without the step height, a boost that changes it cannot be made whole.
+    if step_height.is_none() && views.rose(at) && down.velocity[2] > SLIDE_SPEED {
+        return;
+    }
     let mut unknown_height = 0.0;
-    // SAFETY: each offset has been proven in this very block, and proven fields do not overlap.
-    let step = unsafe {
-        Step {
-            start: &start,
-            start_step_height: &step_height.map_or(0.0, |offset| float_at(&views.start, offset)),
-            down: &down,
-            up: &up,
-            origin: &mut *((views.address + at.origin) as *mut Vector),
-            velocity: &mut *((views.address + at.velocity) as *mut Vector),
-            step_height: step_height.map_or(&mut unknown_height, |offset| {
-                &mut *((views.address + offset) as *mut f32)
-            }),
-        }
+    let fields = Fields {
+        move_data: views.address,
+        origin: (views.address + at.origin) as *mut Vector,
+        velocity: (views.address + at.velocity) as *mut Vector,
+        step_height: step_height.map_or(&raw mut unknown_height, |offset| {
+            (views.address + offset) as *mut f32
+        }),
     };
+    let recorder = Recorder::of(
+        fields,
+        motions,
+        step_height.map_or(0.0, |offset| float_at(&views.start, offset)),
+    );
     let up_found_ground = || {
         proof
             .trace_plane
             .proven()
             .is_some_and(|plane| is_ground(float_at(trace, plane + 8)))
     };
-    let player = || {
-        follower
-            .roster
-            .search(follower.game.member(proof.player.proven()?)?)
+    let entity = || {
+        proof
+            .player
+            .proven()
+            .and_then(|offset| follower.game.member(offset))
+            .filter(|&entity| entity != 0)
+            .unwrap_or(usize::MAX)
     };
-    if is_whole {
-        follower.judge(step, up_found_ground, player);
-    }
+    // SAFETY: the call has just returned, and each offset has been proven in this very block.
+    unsafe { follower.judge(&recorder, up_found_ground, entity) }
 }
 
 /// It also runs for calls with a trace outside StepMove, which show the step moves that pass us by.
@@ -239,7 +237,7 @@ impl<R: Rule> Around for ProcessMovement<R> {
         };
         follower.alarm.ring();
         // The rules get a copy, so that they follow the player from here, but can change nothing.
-        let copy = &mut super::rule::Tick {
+        let copy = &mut Tick {
             body,
             origin: &motion.origin,
             velocity: &mut motion.velocity,

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use nojump_movement::step::{Vector, Verdict, is_pushing};
+use nojump_movement::step::{Step, Vector, Verdict, is_pushing};
 
 use super::policy::{Policy, Reason};
 use super::tally::Tally;
@@ -13,6 +13,7 @@ use crate::sys::sourcemod::Client;
 
 /// More than a full server makes between two frames. Any beyond it go unannounced.
 const MOST_BOOSTS_A_FRAME: usize = 2048;
+const NOWHERE: Vector = [f32::INFINITY; 3];
 
 #[derive(Clone, Copy)]
 pub struct Boost {
@@ -26,8 +27,8 @@ pub struct Boost {
 pub struct BoostFix {
     policy: Rc<Policy>,
     pub tally: Tally,
-    /// Where each client last lost a boost.
-    last_lost: [Cell<Option<Vector>>; CLIENT_SLOTS],
+    /// Where each client last lost a boost, or [`NOWHERE`].
+    last_lost: [Cell<Vector>; CLIENT_SLOTS],
     /// Plugins hear of these in the next frame, where nothing they do can harm the move.
     unannounced: RefCell<Vec<Boost>>,
 }
@@ -37,13 +38,13 @@ impl BoostFix {
         Self {
             policy,
             tally: Tally::default(),
-            last_lost: [const { Cell::new(None) }; _],
+            last_lost: [const { Cell::new(NOWHERE) }; _],
             unannounced: RefCell::new(Vec::with_capacity(MOST_BOOSTS_A_FRAME)),
         }
     }
 
     pub fn last_lost(&self, client: Client) -> Option<Vector> {
-        self.last_lost[usize::from(client)].get()
+        Some(self.last_lost[usize::from(client)].get()).filter(|&spot| spot != NOWHERE)
     }
 
     pub fn take_unannounced(&self) -> Vec<Boost> {
@@ -51,10 +52,10 @@ impl BoostFix {
     }
 
     /// For the log and for plugins.
-    fn note(&self, moved: &StepMove, boost: Boost) {
+    fn note(&self, moved: &mut StepMove, boost: Boost) {
         if self.policy.convars().log.is_on() {
             self.tally.note_spot(
-                moved.step.start,
+                moved.step().start,
                 boost.kept,
                 [boost.engine_velocity, boost.fixed_velocity],
             );
@@ -73,28 +74,63 @@ impl BoostFix {
         }
     }
 
-    /// Returns whether the engine's result stands.
+    /// A short cut for what [`Self::decide`] would do with most boosts. Returns whether it applied.
+    #[inline(always)]
+    fn remove_if_plain(
+        &self,
+        moved: &mut StepMove,
+        is_plain: impl FnOnce(&Vector) -> bool,
+    ) -> bool {
+        if moved.verdict == Verdict::TakeDown
+            && is_plain(&moved.step().start.origin)
+            && let Some(player) = moved.player_at_once()
+            && !player.has_base_velocity()
+        {
+            self.remove(moved.step(), player.client);
+            return true;
+        }
+        false
+    }
+
     #[inline(never)]
-    fn spares(&self, moved: &StepMove, is_pushed: bool) -> bool {
-        let (step, client) = (&moved.step, moved.player.map_or(0, |player| player.client));
-        let booster = || (is_pushed && self.policy.keeps_boosters()).then_some(Reason::Booster);
+    fn decide(&self, mut moved: StepMove) {
+        if self.remove_if_plain(&mut moved, |origin| self.policy.is_plain_at(origin)) {
+            return;
+        }
+        let (player, verdict) = (moved.player(), moved.verdict);
+        let (client, step) = (player.map_or(0, |player| player.client), moved.step());
+        let is_pushed = || {
+            player
+                .and_then(|player| player.base_velocity())
+                .is_some_and(|base| is_pushing(&base, &step.start.velocity))
+        };
+        let booster = || (is_pushed() && self.policy.keeps_boosters()).then_some(Reason::Booster);
         let kept = self
             .policy
             .reason(client, Some(&step.start.origin))
             .or_else(booster);
-        if moved.verdict == Verdict::TakeDown {
-            kept.inspect(|&reason| self.tally.count_kept(reason));
-            self.note(
-                moved,
-                Boost {
-                    client,
-                    kept,
-                    engine_velocity: *step.velocity,
-                    fixed_velocity: step.down.velocity,
-                },
-            );
+        if verdict == Verdict::TakeDown {
+            let boost = Boost {
+                client,
+                kept,
+                engine_velocity: *step.velocity,
+                fixed_velocity: step.down.velocity,
+            };
+            self.note(&mut moved, boost);
         }
-        kept.is_some()
+        match (kept, verdict) {
+            (Some(reason), Verdict::TakeDown) => self.tally.count_kept(reason),
+            (None, Verdict::TakeDown) => self.remove(moved.step(), client),
+            (None, _) => moved.step().settle(verdict),
+            (Some(_), _) => {}
+        }
+    }
+
+    #[inline(always)]
+    fn remove(&self, mut step: Step, client: Client) {
+        self.last_lost[usize::from(client)].set(step.start.origin);
+        self.tally.count_removed();
+        step.settle(Verdict::TakeDown);
     }
 }
 
@@ -105,26 +141,15 @@ impl Rule for BoostFix {
 
     #[inline(always)]
     fn after_step(&self, moved: &mut StepMove) {
-        if moved.verdict == Verdict::Stands {
-            return;
-        }
-        let base_velocity = moved.player.and_then(|player| player.base_velocity());
-        let is_pushed =
-            base_velocity.is_some_and(|base| is_pushing(&base, &moved.step.start.velocity));
-        if (is_pushed || !self.policy.summary().is_plain) && self.spares(moved, is_pushed) {
-            return;
-        }
-        moved.step.settle(moved.verdict);
-        if moved.verdict == Verdict::TakeDown {
-            self.tally.count_removed();
-            if let Some(player) = moved.player {
-                self.last_lost[usize::from(player.client)].set(Some(moved.step.start.origin));
-            }
+        if moved.verdict != Verdict::Stands
+            && !self.remove_if_plain(moved, |_| self.policy.summary().is_plain)
+        {
+            self.decide(moved.lend());
         }
     }
 
     fn client_left(&self, client: Client) {
-        self.last_lost[usize::from(client)].set(None);
+        self.last_lost[usize::from(client)].set(NOWHERE);
         self.unannounced
             .borrow_mut()
             .retain(|boost| boost.client != client);

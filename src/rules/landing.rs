@@ -10,7 +10,7 @@ use nojump_movement::landing::{self, Buttons, Flight};
 use nojump_movement::step::Vector;
 
 use super::policy::Policy;
-use crate::moves::{CLIENT_SLOTS, Player, Roster, Rule, Tick};
+use crate::moves::{CLIENT_SLOTS, Roster, Rule, Tick};
 use crate::sys::sourcemod::Client;
 
 pub struct LandingRule {
@@ -39,12 +39,6 @@ enum Halving {
     /// Plugins are asked between frames, where nothing they do can harm a move.
     UnlessSpared,
     Due,
-}
-
-fn has_base_velocity(player: Player) -> bool {
-    player
-        .base_velocity()
-        .is_some_and(|[x, y, _]| x != 0.0 || y != 0.0)
 }
 
 impl LandingRule {
@@ -85,9 +79,10 @@ impl LandingRule {
 
 impl Rule for LandingRule {
     fn wants_ticks(&self) -> bool {
-        self.policy.convars().landing_rule.is_on() || self.policy.summary().has_a_landing_client
+        self.policy.anyone_wants_landing_rule()
     }
 
+    #[inline(always)]
     fn before_tick(&self, tick: &mut Tick) -> bool {
         let player = tick.body.player;
         if !self.policy.landing_rule_applies(player.client) {
@@ -100,12 +95,13 @@ impl Rule for LandingRule {
         } else if track.halving.get() == Halving::Due {
             track.halving.take();
             // The game turns base velocity into velocity once nothing pushes any more.
-            let has_folded = track.was_pushed.get() && !has_base_velocity(player);
+            let has_folded = track.was_pushed.get() && !player.has_base_velocity();
             landing::halve(tick.velocity, &track.landed.get(), has_folded);
         }
         true
     }
 
+    #[inline(always)]
     fn after_tick(&self, tick: &Tick) {
         let track = self.track(tick.body.player.client);
         if track.flight.end(tick) {
@@ -132,9 +128,11 @@ impl Rule for LandingRule {
             for client in (0..=Client::MAX)
                 .filter(|&client| self.track(client).halving.get() != Halving::None)
             {
-                self.track(client)
-                    .was_pushed
-                    .set(roster.get(client).is_some_and(has_base_velocity));
+                self.track(client).was_pushed.set(
+                    roster
+                        .get(client)
+                        .is_some_and(|player| player.has_base_velocity()),
+                );
             }
         }
         // Ticks are not followed while no one wants the rule.

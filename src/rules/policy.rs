@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, Ref, RefCell};
 
-use nojump_formats::map_rules;
+use nojump_formats::map_rules::{self, Bounds};
 use nojump_movement::step::Vector;
 
 use crate::moves::CLIENT_SLOTS;
@@ -47,7 +47,10 @@ pub struct Policy {
     convars: Cell<ConVars>,
     /// None while there are no good rules. Then the engine is left alone.
     map_rule: RefCell<Option<map_rules::Rule>>,
+    /// Its boxes again, as a loop over single ones is over budget. A short group repeats its own.
+    boxes_by_four: RefCell<Vec<[Bounds; 4]>>,
     choices: [Cell<Choices>; CLIENT_SLOTS],
+    anyone: Cell<Anyone>,
     listeners: Cell<Listeners>,
     summary: Cell<Summary>,
 }
@@ -59,7 +62,16 @@ pub struct Summary {
     pub gate: Flag,
     /// Nothing but a booster keeps a boost from a move that passes the gate, and no one asks after it.
     pub is_plain: bool,
-    pub has_a_landing_client: bool,
+    /// The same, outside the exempt boxes.
+    is_plain_but_for_boxes: bool,
+}
+
+/// What holds for at least one client.
+#[derive(Clone, Copy, Default)]
+struct Anyone {
+    has_own_fix: bool,
+    has_fix_on: bool,
+    has_landing_rule_on: bool,
 }
 
 impl Policy {
@@ -67,12 +79,14 @@ impl Policy {
         Self {
             convars: Cell::new(convars),
             map_rule: RefCell::default(),
+            boxes_by_four: RefCell::default(),
             choices: std::array::from_fn(|_| Cell::default()),
+            anyone: Cell::default(),
             listeners: Cell::default(),
             summary: Cell::new(Summary {
                 gate: Flag::OFF,
                 is_plain: false,
-                has_a_landing_client: false,
+                is_plain_but_for_boxes: false,
             }),
         }
     }
@@ -85,7 +99,7 @@ impl Policy {
         self.map_rule.borrow()
     }
 
-    pub fn boxes(&self) -> Ref<'_, [map_rules::Bounds]> {
+    pub fn boxes(&self) -> Ref<'_, [Bounds]> {
         Ref::map(self.map_rule(), |rule| {
             rule.as_ref().map_or(&[][..], |rule| &rule.exempt)
         })
@@ -105,16 +119,23 @@ impl Policy {
 
     pub fn set_map_rule(&self, rule: Option<map_rules::Rule>) {
         self.map_rule.replace(rule);
+        let group = |boxes: &[Bounds]| std::array::from_fn(|index| boxes[index % boxes.len()]);
+        self.boxes_by_four
+            .replace(self.boxes().chunks(4).map(group).collect());
         self.summarise();
     }
 
     pub fn set_choices(&self, client: Client, choices: Choices) {
-        if self.choices[usize::from(client)].replace(choices) != choices {
-            self.summarise();
-        }
+        self.choices[usize::from(client)].set(choices);
+        let any = |holds: fn(Choices) -> bool| self.choices.iter().map(Cell::get).any(holds);
+        self.anyone.set(Anyone {
+            has_own_fix: any(|own| own.fix.is_some()),
+            has_fix_on: any(|own| own.fix == Some(true)),
+            has_landing_rule_on: any(|own| own.landing_rule == Some(true)),
+        });
+        self.summarise();
     }
 
-    /// Also call it when `nojump_log` has changed.
     pub fn set_server(&self, convars: ConVars, listeners: Listeners) {
         self.convars.set(convars);
         self.listeners.set(listeners);
@@ -123,27 +144,30 @@ impl Policy {
 
     fn summarise(&self) {
         let (convars, listeners, rule) = (self.convars(), self.listeners(), self.map_rule());
-        let [mut any_fix, mut any_fix_on, mut has_a_landing_client] = [false; 3];
-        for choices in self.choices.iter().map(Cell::get) {
-            any_fix |= choices.fix.is_some();
-            any_fix_on |= choices.fix == Some(true);
-            has_a_landing_client |= choices.landing_rule == Some(true);
-        }
+        let anyone = self.anyone.get();
         let asks_after_kept = convars.log.is_on() || listeners.boost_kept;
         let gate = match &*rule {
-            Some(_) if any_fix_on || asks_after_kept => Flag::ON,
+            Some(_) if anyone.has_fix_on || asks_after_kept => Flag::ON,
             Some(rule) if rule.enabled => convars.fix,
             _ => Flag::OFF,
         };
-        let has_no_boxes = rule
-            .as_ref()
-            .is_some_and(|rule| rule.enabled && rule.exempt.is_empty());
-        let is_plain = has_no_boxes && !(any_fix || asks_after_kept || listeners.boost_removed);
+        let is_plain_but_for_boxes = rule.as_ref().is_some_and(|rule| rule.enabled)
+            && !(anyone.has_own_fix || asks_after_kept || listeners.boost_removed);
+        let is_plain = is_plain_but_for_boxes && self.boxes().is_empty();
         self.summary.set(Summary {
             gate,
             is_plain,
-            has_a_landing_client,
+            is_plain_but_for_boxes,
         });
+    }
+
+    pub fn is_plain_at(&self, origin: &Vector) -> bool {
+        self.summary().is_plain_but_for_boxes && !self.is_in_a_box(*origin)
+    }
+
+    fn is_in_a_box(&self, origin: Vector) -> bool {
+        let is_in_any = |four: &[Bounds; 4]| four.iter().any(|bounds| bounds.contains(&origin));
+        self.boxes_by_four.borrow().iter().any(is_in_any)
     }
 
     /// Why a client keeps the boost, boosters aside. Client 0 stands for the server.
@@ -160,17 +184,17 @@ impl Policy {
         } else if own == Some(false) {
             Some(Reason::Client)
         } else {
-            let origin = *origin?;
-            rule.exempt
-                .iter()
-                .any(|bounds| bounds.contains(&origin))
-                .then_some(Reason::Box)
+            self.is_in_a_box(*origin?).then_some(Reason::Box)
         }
     }
 
     pub fn keeps_boosters(&self) -> bool {
         let own = self.map_rule().as_ref().and_then(|rule| rule.keep_boosters);
         own.unwrap_or_else(|| self.convars().keep_boosters.is_on())
+    }
+
+    pub fn anyone_wants_landing_rule(&self) -> bool {
+        self.convars().landing_rule.is_on() || self.anyone.get().has_landing_rule_on
     }
 
     pub fn landing_rule_applies(&self, client: Client) -> bool {

@@ -4,7 +4,9 @@
 
 mod api;
 mod boosters;
+mod budgets;
 mod callgrind;
+mod cases;
 mod choices;
 mod console;
 mod faults;

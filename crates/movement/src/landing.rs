@@ -158,6 +158,7 @@ impl Flight {
     }
 
     /// Returns whether this move was a landing that halves the player's speed.
+    #[inline(always)]
     pub fn end(&self, player: &impl Player) -> bool {
         let mut halved = false;
         if !player.is_walking() || player.is_in_deep_water() {

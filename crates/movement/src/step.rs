@@ -3,6 +3,8 @@
 //! StepMove tries a move along the ground ("down") and a raised one ("up"). When it prefers up, it
 //! keeps up's X and Y velocity with down's Z, which is speed from nowhere.
 
+use std::hint::cold_path;
+
 pub type Vector = [f32; 3];
 
 /// A player who rises faster than this leaves the ground and slides.
@@ -56,27 +58,29 @@ impl Step<'_> {
     #[inline]
     pub fn verdict(&self, up_found_ground: impl FnOnce() -> bool) -> Verdict {
         let (down, up, origin, velocity) = (self.down, self.up, &*self.origin, &*self.velocity);
-        let mix = || [up.velocity[0], up.velocity[1], down.velocity[2]];
+        let is_mix = || {
+            same(
+                velocity,
+                &[up.velocity[0], up.velocity[1], down.velocity[2]],
+            )
+        };
         let slides = || down.velocity[2] > SLIDE_SPEED;
         let up_differs = || up.velocity[2].to_bits() != down.velocity[2].to_bits();
-        let near_up = |drift: f32| {
-            let copied = |axis: usize| origin[axis].to_bits() == up.origin[axis].to_bits();
-            copied(0) && copied(1) || {
-                std::hint::cold_path();
-                (0..2).all(|axis| (origin[axis] - up.origin[axis]).abs() <= drift)
-            }
-        };
+        let is_copy = |axis: usize| origin[axis].to_bits() == up.origin[axis].to_bits();
 
         if same(velocity, &down.velocity) && same(origin, &down.origin) {
-            let is_tie = up_differs() && same(velocity, &mix()) && near_up(0.0);
-            if is_tie && !slides() && up_found_ground() {
+            cold_path();
+            let is_tie = up_differs() && is_mix() && origin[..2] == up.origin[..2];
+            return if is_tie && !slides() && up_found_ground() {
                 Verdict::TakeUp
             } else {
                 Verdict::Stands
-            }
-        } else if !near_up(DROP_DRIFT) {
+            };
+        }
+        if !(is_copy(0) && is_copy(1) || is_near(origin, &up.origin)) {
             Verdict::Unexplained
-        } else if !same(velocity, &mix()) {
+        } else if !is_mix() {
+            cold_path();
             // A game that gives no boost keeps all of up.
             if same(velocity, &up.velocity) {
                 Verdict::Stands
@@ -86,6 +90,7 @@ impl Step<'_> {
         } else if slides() {
             Verdict::TakeDown
         } else if up_differs() {
+            cold_path();
             Verdict::TakeUp
         } else {
             Verdict::Stands
@@ -108,19 +113,25 @@ impl Step<'_> {
     }
 }
 
+#[cold]
+#[inline(never)]
+fn is_near(a: &Vector, b: &Vector) -> bool {
+    (0..2).all(|axis| (a[axis] - b[axis]).abs() <= DROP_DRIFT)
+}
+
 /// Whether the map pushes a player who moves with this velocity, base velocity included. Mappers
 /// tuned such pushes with the boost in place.
 #[inline]
 pub fn is_pushing(base_velocity: &Vector, velocity: &Vector) -> bool {
     let ([push_x, push_y, _], [x, y, _]) = (*base_velocity, *velocity);
-    push_x.to_bits() | push_y.to_bits() != 0
-        && push_x * x + push_y * y > PUSH_SPEED * (x * x + y * y).sqrt()
+    push_x * x + push_y * y > PUSH_SPEED * (x * x + y * y).sqrt()
 }
 
 /// `m_outStepHeight` after a move from height `from` to height `to`.
 pub fn step_height(before: f32, from: f32, to: f32) -> f32 {
+    // Adding a negative zero changes nothing, not even the sign of a zero.
     let rise = to - from;
-    if rise > 0.0 { before + rise } else { before }
+    before + if rise > -0.0 { rise } else { -0.0 }
 }
 
 pub fn is_ground(normal_z: f32) -> bool {

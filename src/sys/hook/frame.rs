@@ -170,7 +170,7 @@ macro_rules! from_shim {
 ///
 /// # Safety
 /// `pointer` is a running shim's frame pointer, on the main thread, and its stub's state is an `S`.
-#[inline]
+#[inline(always)]
 pub unsafe fn with_state<S, R>(
     pointer: *mut u8,
     work: impl FnOnce(&S, &mut Frame) -> R,

@@ -7,14 +7,14 @@ use std::mem::offset_of;
 use nojump_movement::step::{Motion, Step, Vector};
 
 use super::frame::{Frame, with_state};
-use super::stub::{PAGE, RECORD, Shim, Stub};
+use super::stub::{DECLINE, PAGE, RECORD, Route, Shim, Stub};
 
 const SAMPLE: usize = size_of::<Sample>();
 /// In place of a count, once the samples have been used.
 const SPENT: usize = 1 << 30;
 
 /// Byte offsets: of the move data's pointer in the movement object, and of the move data's fields.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct Offsets {
     pub move_data: usize,
@@ -31,21 +31,29 @@ struct Sample {
     step_height: f32,
 }
 
-/// It lies in TryPlayerMove's stub, so it outlives any call that writes to it.
+/// Where a call's move data and its fields are.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Fields {
+    pub move_data: usize,
+    pub origin: *mut Vector,
+    pub velocity: *mut Vector,
+    pub step_height: *mut f32,
+}
+
+/// One call of StepMove. The shims' lies in TryPlayerMove's stub, and so outlives any call.
 #[repr(C)]
 pub struct Recorder {
     offsets: Cell<Offsets>,
-    move_data: Cell<*mut u8>,
-    origin: Cell<*mut Vector>,
-    velocity: Cell<*mut Vector>,
+    fields: Cell<Fields>,
     /// The size of a sample for each call of TryPlayerMove so far.
     filled: Cell<usize>,
     start: Cell<Sample>,
     trials: [Cell<Sample>; 2],
 }
 
-pub enum Recording<'a> {
-    Whole(Step<'a>),
+pub enum Recording {
+    Whole,
     /// StepMove made one move and kept it, as in games that give no boost.
     OneMove,
     /// StepMove ran again within this call, or the hooks were replaced.
@@ -55,45 +63,65 @@ pub enum Recording<'a> {
 }
 
 impl Recorder {
+    /// For a call that was watched without the shims. `motions` are the start, down and up.
+    pub fn of(fields: Fields, motions: [Motion; 3], step_height: f32) -> Self {
+        let [start, down, up] = motions.map(|motion| {
+            Cell::new(Sample {
+                before: 0.0,
+                motion,
+                step_height,
+            })
+        });
+        Self {
+            offsets: Cell::default(),
+            fields: Cell::new(fields),
+            filled: Cell::new(SPENT),
+            start,
+            trials: [down, up],
+        }
+    }
+
     pub(super) fn discard(&self) {
         self.filled.set(SPENT);
     }
 
-    /// The move data of the call that was last recorded.
     pub fn move_data(&self) -> usize {
-        self.move_data.get() as usize
+        self.fields.get().move_data
     }
 
     /// # Safety
-    /// StepMove has just returned to its shim, and the step is dropped before the shim returns.
-    #[inline]
-    pub unsafe fn take(&self) -> Recording<'_> {
+    /// StepMove has just returned to its shim.
+    pub unsafe fn finish(&self) -> Recording {
         let filled = self.filled.replace(SPENT);
-        // SAFETY: the caller's promise, and that made to `record`. Proven fields do not overlap.
+        if filled == 2 * SAMPLE {
+            return Recording::Whole;
+        }
+        std::hint::cold_path();
+        // SAFETY: the caller's promise.
+        let kept_down = || unsafe { *self.step().velocity == self.step().down.velocity };
+        match filled {
+            SPENT.. => Recording::Spoiled,
+            SAMPLE if kept_down() => Recording::OneMove,
+            _ => Recording::Hidden,
+        }
+    }
+
+    /// # Safety
+    /// The recorded call has just returned, its fields are proven, and only one step is in use.
+    pub unsafe fn step(&self) -> Step<'_> {
+        let fields = self.fields.get();
+        // SAFETY: the caller's promise. Proven fields do not overlap.
         unsafe {
-            let [start, down, up] =
-                [&self.start, &self.trials[0], &self.trials[1]].map(|it| &*it.as_ptr());
-            if filled != 2 * SAMPLE {
-                std::hint::cold_path();
-                return match filled {
-                    SPENT.. => Recording::Spoiled,
-                    SAMPLE if *self.velocity.get() == down.motion.velocity => Recording::OneMove,
-                    _ => Recording::Hidden,
-                };
-            }
-            Recording::Whole(Step {
+            let start = &*self.start.as_ptr();
+            Step {
                 start: &start.motion,
                 start_step_height: &start.step_height,
-                down: &down.motion,
-                up: &up.motion,
-                origin: &mut *self.origin.get(),
-                velocity: &mut *self.velocity.get(),
-                step_height: &mut *self
-                    .move_data
-                    .get()
-                    .add(self.offsets.get().step_height)
-                    .cast(),
-            })
+                down: &(*self.trials[0].as_ptr()).motion,
+                up: &(*self.trials[1].as_ptr()).motion,
+                origin: &mut *fields.origin,
+                velocity: &mut *fields.velocity,
+                step_height: &mut *fields.step_height,
+            }
         }
     }
 }
@@ -109,9 +137,14 @@ pub trait AfterStep {
 /// Calls have proven both functions and the offsets, and the state of `step` is an `S`.
 pub unsafe fn record<S: AfterStep>(step: &Stub, trial: &'static Stub, offsets: Offsets) {
     trial.recorder.offsets.set(offsets);
+    (trial.recorder.fields).update(|fields| Fields {
+        move_data: 0,
+        ..fields
+    });
     step.partner.set(Some(trial));
     // SAFETY: the caller's promise.
-    unsafe { step.set_shim(Shim(step_move::<S>)) }
+    unsafe { step.set_shim(Shim(step_move::<S>)) };
+    step.set_route(Route::Open);
 }
 
 from_shim! {
@@ -128,24 +161,33 @@ from_shim! {
 }
 
 const RECORDER: usize = offset_of!(Stub, recorder);
+const FIELDS: usize = RECORDER + offset_of!(Recorder, fields);
 const OFFSETS: usize = RECORDER + offset_of!(Recorder, offsets);
 
 #[unsafe(naked)]
 unsafe extern "C" fn step_move<S: AfterStep>() {
     shim!(step_move::<S>;
+        // Here the gate needs no saved register. If it is off, the stub goes on to the original.
+        r"mov \A, [\BP - {word}]; inc dword ptr [\A + {calls}]; mov \D, [\A + {gate}]; cmp dword ptr [\D], 0; jne 3f",
+        r"sub \A, {to_decline}; jmp \A",
+        "3:",
         // `this` and the trace go to their places in the frame.
         ".if {wide} && {windows}", "push rcx; push rdx; push r8; mov r10, rcx",
-        ".elseif {wide}", "push rdi; push rsi; push rdx; mov r10, rdi",
+        ".elseif {wide}", "mov [rbp - 16], rdi; mov [rbp - 32], rdx; mov r10, rdi",
         ".elseif {windows}", "push ecx",
         ".else", "mov ecx, [ebp + 8]",
         ".endif",
-        r"mov \A, [\BP - {word}]; mov \A, [\A + {partner}]",
-        r"add \C, [\A + {move_data_at}]; mov \D, [\C]; mov [\A + {move_data}], \D",
+        r"mov \A, [\A + {partner}]",
+        // The games have one move data, so the pointers into it are worked out only when it changes.
+        r"add \C, [\A + {move_data_at}]; mov \D, [\C]; cmp \D, [\A + {move_data}]; je 2f",
+        r"mov [\A + {move_data}], \D",
         r"mov \C, [\A + {velocity_at}]; add \C, \D; mov [\A + {velocity}], \C",
-        r"movups \X, [\C - 4]; movups [\A + {start} + 12], \X",
         r"mov \C, [\A + {origin_at}]; add \C, \D; mov [\A + {origin}], \C",
-        r"movups \X, [\C - 4]; movups [\A + {start}], \X",
-        r"add \D, [\A + {step_height_at}]; movss \X, [\D]; movss [\A + {start} + 28], \X",
+        r"add \D, [\A + {step_height_at}]; mov [\A + {step_height}], \D",
+        "2:",
+        r"mov \C, [\A + {velocity}]; movups \X, [\C - 4]; movups [\A + {start} + 12], \X",
+        r"mov \C, [\A + {origin}]; movups \X, [\C - 4]; movups [\A + {start}], \X",
+        r"mov \C, [\A + {step_height}]; movss \X, [\C]; movss [\A + {start} + 28], \X",
         r"mov \PTR ptr [\A + {filled}], 0",
         r"lea \C, [\A - {to_recorded}]; mov [\A + {target}], \C",
         ".if {windows} && !{wide}", "mov ecx, [ebp - 8]", ".endif",
@@ -153,6 +195,9 @@ unsafe extern "C" fn step_move<S: AfterStep>() {
         r"mov \A, [\BP - {word}]; call \PTR ptr [\A + {original}]",
         call_rust!("{after}");
         after = sym after::<S>,
+        calls = const offset_of!(Stub, calls),
+        gate = const offset_of!(Stub, gate),
+        to_decline = const PAGE - DECLINE,
         partner = const offset_of!(Stub, partner),
         target = const offset_of!(Stub, target),
         original = const offset_of!(Stub, original),
@@ -161,9 +206,10 @@ unsafe extern "C" fn step_move<S: AfterStep>() {
         origin_at = const OFFSETS + offset_of!(Offsets, origin),
         velocity_at = const OFFSETS + offset_of!(Offsets, velocity),
         step_height_at = const OFFSETS + offset_of!(Offsets, step_height),
-        move_data = const RECORDER + offset_of!(Recorder, move_data),
-        origin = const RECORDER + offset_of!(Recorder, origin),
-        velocity = const RECORDER + offset_of!(Recorder, velocity),
+        move_data = const FIELDS + offset_of!(Fields, move_data),
+        origin = const FIELDS + offset_of!(Fields, origin),
+        velocity = const FIELDS + offset_of!(Fields, velocity),
+        step_height = const FIELDS + offset_of!(Fields, step_height),
         filled = const RECORDER + offset_of!(Recorder, filled),
         start = const RECORDER + offset_of!(Recorder, start),
     )
@@ -181,8 +227,8 @@ pub(super) unsafe extern "C" fn trial() {
         r"mov \D, [\C + {filled}]; add \PTR ptr [\C + {filled}], {sample}; and \D, {sample}",
         r"movups [\C + \D + {trials} + 12], \X; movups [\C + \D + {trials}], \Y";
         original = const offset_of!(Stub, original),
-        origin = const RECORDER + offset_of!(Recorder, origin),
-        velocity = const RECORDER + offset_of!(Recorder, velocity),
+        origin = const FIELDS + offset_of!(Fields, origin),
+        velocity = const FIELDS + offset_of!(Fields, velocity),
         filled = const RECORDER + offset_of!(Recorder, filled),
         trials = const RECORDER + offset_of!(Recorder, trials),
         sample = const SAMPLE,

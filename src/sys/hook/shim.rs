@@ -1,7 +1,5 @@
 //! The shims that run Rust before and after a call.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use super::frame::{Frame, with_state};
 use super::stub::{DECLINE, PAGE, Shim, Stub};
 use crate::sys::thread::MainThread;
@@ -36,13 +34,12 @@ pub unsafe fn run_around<A: Around>(stub: &Stub) {
 }
 
 from_shim! {
-    fn before<A: Around>(pointer: *mut u8) -> usize {
+    fn before<A: Around>(pointer: *mut u8) -> bool {
         if A::IS_CAREFUL && MainThread::check().is_none() {
-            return 0;
+            return false;
         }
-        let ask = |state: &A::State, frame: &mut Frame| A::before(state, frame).then(|| frame.stub.original.load(Relaxed));
         // SAFETY: the promise made to `Stub::set_shim`.
-        unsafe { with_state(pointer, ask) }.flatten().unwrap_or(0)
+        unsafe { with_state(pointer, A::before) }.unwrap_or(false)
     }
 
     fn after<A: Around>(pointer: *mut u8) {
@@ -109,7 +106,10 @@ unsafe extern "C" fn around<A: Around>() {
     shim!(around::<A>;
         save!(),
         r"mov \P, \BP; call {before}",
-        r"mov [\BP - 12 * {word}], \A; test \A, \A",
+        ".if {careful}",
+        r"mov \D, [\BP - {word}]; mov \D, [\D + {original}]; mov [\BP - 12 * {word}], \D",
+        ".endif",
+        "test al, al",
         restore!(),
         "jnz 2f",
         // The stub takes the frame down, and jumps to the original.
@@ -121,23 +121,21 @@ unsafe extern "C" fn around<A: Around>() {
         ".rept {copied} / {word}",
         r"push \PTR ptr [\SP + {copy} + {word} + {home}]",
         ".endr",
-        r"sub \SP, {home}",
-        ".else",
-        copy_arguments!(),
-        ".endif",
-        r"call \PTR ptr [\BP - 12 * {word}]",
-        ".if {careful}",
+        r"sub \SP, {home}; call \PTR ptr [\BP - 12 * {word}]",
         r"mov [\BP - 12 * {word}], \SP",
         save!(),
         r"mov \P, \BP; call {after}",
         restore!(),
         r"mov \SP, [\BP - 12 * {word}]",
         ".else",
+        copy_arguments!(),
+        r"mov \A, [\BP - {word}]; call \PTR ptr [\A + {original}]",
         call_rust!("{after}"),
         ".endif";
         careful = const A::IS_CAREFUL as u8,
         before = sym before::<A>,
         after = sym after::<A>,
+        original = const std::mem::offset_of!(Stub, original),
         to_decline = const PAGE - DECLINE,
     )
 }

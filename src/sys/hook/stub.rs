@@ -27,7 +27,7 @@ use crate::sys::thread::{Global, MainThread};
 
 pub(super) const PAGE: usize = 4096;
 /// The room for one stub's code, and for its fields.
-const STRIDE: usize = 256;
+const STRIDE: usize = 512;
 const WIDE: usize = size_of::<usize>() / 8;
 pub(super) const DECLINE: usize = 6;
 const PASS: usize = 7;
@@ -56,9 +56,9 @@ pub struct Stub {
     pub(super) original: AtomicUsize,
     shim: AtomicUsize,
     recording_shim: AtomicUsize,
-    gate: AtomicUsize,
+    pub(super) gate: AtomicUsize,
     me: AtomicUsize,
-    calls: AtomicU32,
+    pub(super) calls: AtomicU32,
     /// What `target` is outside a step move.
     resting: Cell<usize>,
     /// What the shim's Rust side works on. Null once retired.
