@@ -1,6 +1,7 @@
 //! Which entity is whose, and the fields of a player, at the offsets that the game's datamap gives.
 
 use std::cell::{Cell, OnceCell};
+use std::num::NonZeroUsize;
 
 use nojump_formats::gamedata::{Gamedata, keys};
 use nojump_movement::landing::Buttons;
@@ -17,7 +18,7 @@ pub struct Roster {
     entities: [Cell<usize>; CLIENT_SLOTS],
     /// Each is None until a player has entered, or if the game has no such field.
     origin: Cell<Option<usize>>,
-    base_velocity: Cell<Option<usize>>,
+    base_velocity: Cell<Option<NonZeroUsize>>,
     tick_fields: OnceCell<TickFields>,
 }
 
@@ -78,7 +79,8 @@ impl Roster {
             })
         });
         self.origin.set(origin.ok());
-        self.base_velocity.set(base_velocity.as_ref().ok().copied());
+        self.base_velocity
+            .set(NonZeroUsize::new(*base_velocity.as_ref().unwrap_or(&0)));
         let tick_fields = tick_fields.map(|fields| self.tick_fields.set(fields));
         MissingFields {
             base_velocity: base_velocity.err(),
@@ -144,16 +146,14 @@ impl<'a> Player<'a> {
     }
 
     pub fn base_velocity(&self) -> Option<Vector> {
-        Some(self.field(self.roster.base_velocity.get()?))
+        Some(self.field(self.roster.base_velocity.get()?.get()))
     }
 
-    /// Whether any of it is level.
-    pub fn has_base_velocity(&self) -> bool {
-        let bits = self.roster.base_velocity.get().map_or(0, |offset| {
-            self.field::<u32>(offset) | self.field::<u32>(offset + 4)
-        });
+    /// False if none of it is level. If it cannot be read, the vtable pointer is, which is not zero.
+    pub fn may_have_base_velocity(&self) -> bool {
+        let offset = self.roster.base_velocity.get().map_or(0, NonZeroUsize::get);
         // Without the sign, as zero has two.
-        bits << 1 != 0
+        (self.field::<u32>(offset) | self.field::<u32>(offset + 4)) << 1 != 0
     }
 
     pub(super) fn body(self) -> Option<Body<'a>> {

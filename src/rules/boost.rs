@@ -84,7 +84,7 @@ impl BoostFix {
         if moved.verdict == Verdict::TakeDown
             && is_plain(&moved.step().start.origin)
             && let Some(player) = moved.player_at_once()
-            && !player.has_base_velocity()
+            && !player.may_have_base_velocity()
         {
             self.remove(moved.step(), player.client);
             return true;

@@ -95,7 +95,7 @@ impl Rule for LandingRule {
         } else if track.halving.get() == Halving::Due {
             track.halving.take();
             // The game turns base velocity into velocity once nothing pushes any more.
-            let has_folded = track.was_pushed.get() && !player.has_base_velocity();
+            let has_folded = track.was_pushed.get() && !player.may_have_base_velocity();
             landing::halve(tick.velocity, &track.landed.get(), has_folded);
         }
         true
@@ -131,7 +131,7 @@ impl Rule for LandingRule {
                 self.track(client).was_pushed.set(
                     roster
                         .get(client)
-                        .is_some_and(|player| player.has_base_velocity()),
+                        .is_some_and(|player| player.may_have_base_velocity()),
                 );
             }
         }

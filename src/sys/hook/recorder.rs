@@ -171,15 +171,15 @@ unsafe extern "C" fn step_move<S: AfterStep>() {
         r"mov \A, [\BP - {word}]; inc dword ptr [\A + {calls}]; mov \D, [\A + {gate}]; cmp dword ptr [\D], 0; jne 3f",
         r"sub \A, {to_decline}; jmp \A",
         "3:",
-        // `this` and the trace go to their places in the frame.
-        ".if {wide} && {windows}", "push rcx; push rdx; push r8; mov r10, rcx",
-        ".elseif {wide}", "mov [rbp - 16], rdi; mov [rbp - 32], rdx; mov r10, rdi",
-        ".elseif {windows}", "push ecx",
-        ".else", "mov ecx, [ebp + 8]",
+        // `this` and the trace go to their places in the frame, and the move data to D.
+        r"mov \A, [\A + {partner}]; mov \D, [\A + {move_data_at}]",
+        ".if {wide} && {windows}", "push rcx; push rdx; push r8; mov r11, [rcx + r11]",
+        ".elseif {wide}", "mov [rbp - 16], rdi; mov [rbp - 32], rdx; mov r11, [rdi + r11]",
+        ".elseif {windows}", "push ecx; mov edx, [ecx + edx]",
+        ".else", "add edx, [ebp + 8]; mov edx, [edx]",
         ".endif",
-        r"mov \A, [\A + {partner}]",
         // The games have one move data, so the pointers into it are worked out only when it changes.
-        r"add \C, [\A + {move_data_at}]; mov \D, [\C]; cmp \D, [\A + {move_data}]; je 2f",
+        r"cmp \D, [\A + {move_data}]; je 2f",
         r"mov [\A + {move_data}], \D",
         r"mov \C, [\A + {velocity_at}]; add \C, \D; mov [\A + {velocity}], \C",
         r"mov \C, [\A + {origin_at}]; add \C, \D; mov [\A + {origin}], \C",
