@@ -20,7 +20,8 @@ mod table;
 mod triggers;
 mod world;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
@@ -31,6 +32,7 @@ use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
+use nojump_formats::map_rules::plain_name;
 use nojump_movement::simulation::{Hull, MAX_VELOCITY, Settings};
 use serde::Serialize;
 
@@ -121,15 +123,15 @@ impl Args {
 }
 
 #[derive(Serialize)]
-struct Report {
-    file: String,
+struct Line<'a> {
+    file: &'a str,
     #[serde(flatten)]
-    outcome: Outcome,
+    report: &'a Report,
 }
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Outcome {
+enum Report {
     Read(Box<Scan>),
     Damaged { error: String },
 }
@@ -137,14 +139,15 @@ enum Outcome {
 impl Report {
     fn of(map: &MapFile, options: Options) -> Self {
         let scan = || boosters::scan(&map.path, options).map_err(|error| format!("{error:#}"));
-        Self {
-            file: map.path.to_string_lossy().into_owned(),
-            outcome: match map.error.clone().map_or_else(scan, Err) {
-                Ok(scan) => Outcome::Read(scan.into()),
-                Err(error) => Outcome::Damaged { error },
-            },
+        match map.error.clone().map_or_else(scan, Err) {
+            Ok(scan) => Self::Read(scan.into()),
+            Err(error) => Self::Damaged { error },
         }
     }
+}
+
+fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("a report has only text for keys")
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
@@ -163,18 +166,35 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let mut table = Table::new(options.settings);
     let needs_table = !args.json || args.write || args.html.is_some();
     let (mut status, mut printed) = (ExitCode::SUCCESS, Ok(()));
-    for_each_in_order(&maps, options, |report| {
+    let (hasher, mut in_table, mut in_json) = (RandomState::new(), HashSet::new(), HashSet::new());
+    for_each_in_order(&maps, options, |MapFile { path, .. }, report| {
         progress.inc(1);
-        if args.json && printed.is_ok() {
-            let line = serde_json::to_string(&report).expect("a report has only text for keys");
+        let file = &path.to_string_lossy();
+        let name = plain_name(files::map_name(path).as_deref().unwrap_or(file));
+        // Files of one name with the same findings are copies of one map.
+        let map = hasher.hash_one((&name, json(&report)));
+        let is_packed = (path.extension()).is_some_and(|it| it.eq_ignore_ascii_case("bz2"));
+        let unpacked = if is_packed {
+            path.with_extension("")
+        } else {
+            path.clone()
+        };
+        let has_line = in_json.insert((map, unpacked)) || args.paths.contains(path);
+        if args.json && has_line && printed.is_ok() {
+            let line = json(&Line {
+                file,
+                report: &report,
+            });
             printed = progress.suspend(|| writeln!(io::stdout(), "{line}"));
         }
-        match report.outcome {
-            Outcome::Read(scan) if needs_table => table.add(&report.file, *scan, &mut advice),
-            Outcome::Read(_) => {}
-            Outcome::Damaged { error } => {
+        match report {
+            Report::Read(scan) if needs_table && in_table.insert(map) => {
+                table.add(&name, *scan, &mut advice)
+            }
+            Report::Read(_) => {}
+            Report::Damaged { error } => {
                 status = ExitCode::from(SOME_MAP_DAMAGED);
-                progress.suspend(|| complain(&format!("{}: {error}", report.file)));
+                progress.suspend(|| complain(&format!("{file}: {error}")));
             }
         }
         printed.is_ok() || needs_table
@@ -187,7 +207,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         printed = table.write(&mut io::stdout().lock(), &advised);
     }
     if let Some(page) = &args.html {
-        fs::write(page, page::render(&table, &advised))
+        fs::File::create(page)
+            .and_then(|file| page::write(io::BufWriter::new(file), &table, &advised))
             .with_context(|| format!("cannot write {page:?}"))?;
     }
     ensure!(refusals.is_empty(), refusals.join("; "));
@@ -198,7 +219,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 }
 
 /// Scans in parallel, and hands over the reports in the order of `maps`, until `handle` says no.
-fn for_each_in_order(maps: &[MapFile], options: Options, mut handle: impl FnMut(Report) -> bool) {
+fn for_each_in_order(
+    maps: &[MapFile],
+    options: Options,
+    mut handle: impl FnMut(&MapFile, Report) -> bool,
+) {
     let next = AtomicUsize::new(0);
     let workers = thread::available_parallelism()
         .map_or(1, usize::from)
@@ -215,7 +240,7 @@ fn for_each_in_order(maps: &[MapFile], options: Options, mut handle: impl FnMut(
         for (index, report) in receiver {
             early.insert(index, report);
             while let Some(report) = early.remove(&due) {
-                if !handle(report) {
+                if !handle(&maps[due], report) {
                     return;
                 }
                 due += 1;

@@ -42,17 +42,17 @@ pub struct Settings {
     pub run_speed: f32,
 }
 
-/// Whether the fix applies to a step move, given its origin and whether the map is pushing.
-pub type Fix<'a> = &'a dyn Fn(Vec3, bool) -> bool;
-
-pub const NO_FIX: Fix = &|_, _| false;
-/// As with `nojump_keep_boosters 0`.
-pub const FIX_EVERYWHERE: Fix = &|_, _| true;
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fix {
+    Off,
+    /// As with `nojump_keep_boosters 0`.
+    Everywhere,
+}
 
 pub struct Player<'a, W> {
     world: &'a W,
     settings: Settings,
-    fix: Fix<'a>,
+    fix: Fix,
     facing: Vec3,
     pub origin: Vec3,
     /// Without base velocity.
@@ -77,7 +77,7 @@ pub struct Player<'a, W> {
 
 impl<'a, W: World> Player<'a, W> {
     /// Puts a player down as `setpos` does, running along `yaw` degrees.
-    pub fn new(world: &'a W, settings: Settings, fix: Fix<'a>, origin: Vec3, yaw: f32) -> Self {
+    pub fn new(world: &'a W, settings: Settings, fix: Fix, origin: Vec3, yaw: f32) -> Self {
         let (sin, cos) = yaw.to_radians().sin_cos();
         let facing = Vec3::new(cos, sin, 0.0);
         Self {

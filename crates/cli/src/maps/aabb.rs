@@ -48,16 +48,10 @@ impl Aabb {
         }
     }
 
-    pub fn corners(self) -> [Vec3; 8] {
-        let pick = |i: usize| BVec3::new(i & 1 != 0, i & 2 != 0, i & 4 != 0);
-        std::array::from_fn(|i| Vec3::select(pick(i), self.max, self.min))
-    }
-
     pub fn placed(self, placement: &Affine3A) -> Self {
-        Self::around(
-            self.corners()
-                .map(|corner| placement.transform_point3(corner)),
-        )
+        let pick = |i: usize| BVec3::new(i & 1 != 0, i & 2 != 0, i & 4 != 0);
+        let corners = (0..8).map(|i| Vec3::select(pick(i), self.max, self.min));
+        Self::around(corners.map(|corner| placement.transform_point3(corner)))
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {

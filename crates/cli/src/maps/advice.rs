@@ -9,16 +9,10 @@ use nojump_formats::printable;
 use nojump_formats::rules_file::RulesFile;
 
 use super::files::{MapFile, real_path};
-use super::ride::Ride;
+use super::ride::{Corners, Ride};
 use crate::complain;
 
-/// What keeps a flight as it is without the fix.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kept {
-    ByDefault,
-    ByRule,
-    No,
-}
+pub const NOT_KEPT: &str = "no";
 
 pub struct Advice {
     /// `None` if the operator's rules are not known.
@@ -32,11 +26,20 @@ pub struct Advice {
 /// The SourceMod folder of each game folder that holds some of the maps.
 fn sourcemod_folders(maps: &[MapFile]) -> Vec<PathBuf> {
     let folders = maps.iter().filter_map(|map| {
-        let map = path::absolute(&map.path).ok()?;
-        // Above a `..`, a path's ancestors no longer hold it.
-        let games = map.ancestors().take_while(|it| !it.ends_with("..")).count() + 1;
-        let games = map.ancestors().take(games);
+        let typed = path::absolute(&map.path).ok()?;
+        // Above a `..`, only the real path's ancestors still hold it.
+        let below = typed
+            .ancestors()
+            .take_while(|it| !it.ends_with(".."))
+            .count();
+        let above = typed
+            .ancestors()
+            .nth(below)
+            .map(real_path)
+            .unwrap_or_default();
+        let games = typed.ancestors().take(below).chain(above.ancestors());
         games
+            .filter(|game| game.is_absolute())
             .map(|game| game.join("addons/sourcemod"))
             .find(|it| it.is_dir())
     });
@@ -77,24 +80,25 @@ impl Advice {
         }
     }
 
-    /// Notes the ride's box, if it is wanted.
-    pub fn consider(&mut self, map: &str, label: &str, ride: &Ride) -> Kept {
-        let Some(bounds) = ride.exempt.map(Bounds::from) else {
-            return Kept::ByDefault;
+    /// Says what keeps the flight as it is without the fix, and notes its box if that is wanted.
+    pub fn consider(&mut self, map: &str, label: &str, ride: &Ride) -> &'static str {
+        let Some(Corners { min, max }) = ride.exempt else {
+            return "by default";
         };
+        let [min, max] = [min, max].map(|corner| corner.map(|value| value as f32));
         let rule = self.rule_for(map).unwrap_or_default();
-        let covers = |it: &Bounds| it.contains(&bounds.min) && it.contains(&bounds.max);
+        let covers = |it: &Bounds| it.contains(&min) && it.contains(&max);
         let is_boxed = rule.exempt.iter().any(covers);
         let kept = if ride.kept_by_default && rule.keep_boosters != Some(false) {
-            Kept::ByDefault
+            "by default"
         } else if is_boxed || !rule.enabled && self.file.is_some() {
-            Kept::ByRule
+            "by rule"
         } else {
-            Kept::No
+            NOT_KEPT
         };
-        if kept == Kept::No || self.boxes_all && !is_boxed {
+        if kept == NOT_KEPT || self.boxes_all && !is_boxed {
             let boxes = self.boxes.entry(map.into()).or_default();
-            boxes.push((bounds, label.into()));
+            boxes.push((Bounds { min, max }, label.into()));
         }
         kept
     }
@@ -102,6 +106,13 @@ impl Advice {
     /// Adds the boxes, or spells them out. Returns what to tell the operator, and what could not be done.
     pub fn give(&mut self) -> (String, Vec<String>) {
         let (mut text, mut refusals) = (String::new(), Vec::new());
+        let is_off = |map: &&String| self.rule_for(map).is_some_and(|rule| !rule.enabled);
+        let idle = String::from_iter(self.boxes.keys().filter(is_off).map(|map| {
+            format!(
+                "// The boxes of {} do nothing while its rule has \"fix\" \"off\".\n\n",
+                printable(map)
+            )
+        }));
         if let (Some(file), true) = (&mut self.file, self.writes) {
             for (map, boxes) in std::mem::take(&mut self.boxes) {
                 let (name, count) = (printable(&map), boxes.len());
@@ -110,7 +121,9 @@ impl Advice {
                     Err(error) => refusals.push(format!("no box was added for {name}: {error}")),
                 }
             }
-            if !text.is_empty() {
+            if text.is_empty() {
+                text += "No box was added.\n\n";
+            } else {
                 let path = printable(&file.path().to_string_lossy());
                 text += &format!("They are in {path}. Run \"sm nojump reload\".\n\n");
             }
@@ -122,7 +135,7 @@ impl Advice {
                 text += "\n";
             }
         }
-        (text, refusals)
+        (text + &idle, refusals)
     }
 
     /// The last rule that matches decides, so one at the start can override nothing.
@@ -133,9 +146,9 @@ impl Advice {
                 printable(&file.path().to_string_lossy())
             ),
             None => format!(
-                "Your rules are not known: give the game folder to have them read. A rule of yours that\n\
-                 matches one of these maps overrides what follows, and needs the \"exempt\" lines itself.\n\
-                 To exempt them, paste these at the START of \"Maps\" in configs/{}:\n\n",
+                "Your rules are not known: give the game folder to have them read. Leave out a map that\n\
+                 a rule of yours matches, even \"*\": that rule decides, and needs the \"exempt\" lines itself.\n\
+                 To exempt the rest, paste these at the START of \"Maps\" in configs/{}:\n\n",
                 map_rules::FILE_NAME
             ),
         }

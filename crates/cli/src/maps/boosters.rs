@@ -13,8 +13,8 @@ use super::collision::Role;
 use super::entities::{self, Entity};
 use super::lumps::{Bsp, Lump};
 use super::ride::{Corners, Ride, Rider, round, rounded};
-use super::search::Course;
-use super::start::{BodyPart, Place};
+use super::search::{Course, MAX_GAPS};
+use super::start::Place;
 use super::triggers;
 use super::world::{Also, Map};
 
@@ -22,6 +22,8 @@ use super::world::{Also, Map};
 const NEGLIGIBLE: f32 = 1e-6;
 /// As many entities as the engine can have in play.
 const MAX_BOOSTERS: usize = 4096;
+const LEAST_GAPS: f32 = 4.0;
+pub const FEWER_LANES: &str = "fewer lanes";
 
 #[derive(Clone, Copy)]
 pub struct Options {
@@ -40,7 +42,7 @@ pub struct Scan {
 
 #[derive(Serialize)]
 pub struct RideFrom {
-    pub from: BodyPart,
+    pub from: &'static str,
     pub ride: Option<Ride>,
     pub ride_note: Option<&'static str>,
 }
@@ -130,7 +132,7 @@ impl<'a> Pusher<'a> {
             || self.kind == Kind::Pad && rise > LIFT_SPEED
     }
 
-    fn judge(&self, rider: &Rider) -> Result<Booster> {
+    fn judge(&self, rider: &Rider, max_gaps: f32) -> Result<Booster> {
         let (entity, map) = (self.entity, rider.map);
         let (direction, speed) = (self.direction, self.speed);
         let model = entity.model().filter(|&model| map.brushes.has_model(model));
@@ -142,6 +144,7 @@ impl<'a> Pusher<'a> {
             (_, None) => Verdict::IgnoresPlayers,
             _ if level.length() < NEGLIGIBLE => Verdict::Vertical,
             _ if self.lifts() => Verdict::Lifts,
+            _ if !map.has_slopes => Verdict::NoSlide,
             (Some(bounds), Some(role)) => {
                 map.also.set(Also::Entity(self.index));
                 let course = Course {
@@ -149,6 +152,7 @@ impl<'a> Pusher<'a> {
                     role,
                     bounds,
                     heading: level.normalize() * speed.signum(),
+                    max_gaps,
                 };
                 launch = course.search()?;
                 map.check()?;
@@ -169,6 +173,7 @@ impl<'a> Pusher<'a> {
             (!entity.text("parentname").is_empty(), "has a parent"),
             (self.kind == Kind::Impulse, "pushes once"),
             (direction.z * speed.signum() > NEGLIGIBLE, "pushes upward"),
+            (max_gaps < MAX_GAPS, FEWER_LANES),
         ];
         Ok(Booster {
             classname: entity.class(),
@@ -219,9 +224,16 @@ pub fn scan(path: &Path, options: Options) -> Result<Scan> {
         rider.map.check()?;
         rider.draws = false;
     }
-    for pusher in pushers {
-        scan.boosters.push(pusher.judge(&rider)?);
-    }
+    // Fewer lanes are better than no answer.
+    let mut max_gaps = MAX_GAPS;
+    scan.boosters = loop {
+        let judged = pushers.iter().map(|pusher| pusher.judge(&rider, max_gaps));
+        match judged.collect() {
+            Err(_) if rider.map.budget.is_spent() && max_gaps > LEAST_GAPS => max_gaps /= 4.0,
+            boosters => break boosters?,
+        }
+        rider.map.budget.renew();
+    };
     Ok(scan)
 }
 

@@ -15,6 +15,10 @@ impl Budget {
         self.0.set(self.0.get() + steps as u64);
     }
 
+    pub fn renew(&self) {
+        self.0.set(0);
+    }
+
     pub fn is_spent(&self) -> bool {
         self.0.get() > LIMIT
     }

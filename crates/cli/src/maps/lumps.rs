@@ -78,10 +78,6 @@ impl Record<'_> {
     pub fn u32(self, at: usize) -> u32 {
         u32::from_le_bytes(self.bytes(at))
     }
-
-    pub fn f32(self, at: usize) -> f32 {
-        f32::from_le_bytes(self.bytes(at))
-    }
 }
 
 struct Entry {

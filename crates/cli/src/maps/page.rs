@@ -1,5 +1,7 @@
 //! The `--html` page, which needs no other file and runs no script.
 
+use std::io::{self, Write};
+
 use html_escape::encode_text;
 
 use super::table::{HEADINGS, NUMBER_COLUMNS, Table};
@@ -13,14 +15,14 @@ fn table_row(class: &str, tag: &str, cells: impl Iterator<Item = String>) -> Str
         };
         format!("<{tag}{class}>{cell}</{tag}>")
     });
-    format!("<tr{class}>{}</tr>\n", String::from_iter(cells))
+    format!("<tr{class}>{}</tr>", String::from_iter(cells))
 }
 
-pub fn render(table: &Table, advice: &str) -> String {
-    let mut page = String::from(include_str!("page.html"));
-    page += &format!("<p>{}</p>\n", encode_text(&table.summary()));
-    page += "<div class=\"scrolls\"><table>\n";
-    page += &table_row("", "th", HEADINGS.into_iter().map(String::from));
+pub fn write(mut out: impl Write, table: &Table, advice: &str) -> io::Result<()> {
+    let (head, summary) = (include_str!("page.html"), table.summary());
+    writeln!(out, "{head}<p>{}</p>", encode_text(&summary))?;
+    let headings = table_row("", "th", HEADINGS.into_iter().map(String::from));
+    writeln!(out, "<div class=\"scrolls\"><table>\n{headings}")?;
     let escaped = |cells: &[String; HEADINGS.len()]| {
         cells.each_ref().map(|cell| encode_text(cell).into_owned())
     };
@@ -32,16 +34,18 @@ pub fn render(table: &Table, advice: &str) -> String {
         } else {
             ""
         };
-        page += &table_row(class, "td", cells.into_iter());
+        writeln!(out, "{}", table_row(class, "td", cells.into_iter()))?;
     }
-    page += &format!("</table></div>\n<pre>{}</pre>\n", encode_text(advice));
+    writeln!(out, "</table></div>\n<pre>{}</pre>", encode_text(advice))?;
     for (index, row) in table.rows.iter().enumerate() {
         let [map, booster, .., kept, setpos, _] = escaped(&row.cells);
-        page += &format!(
+        writeln!(
+            out,
             "<section id=\"ride-{index}\"><h2>{map} {booster}</h2>\n\
-             <p>Kept: {kept}. <code>{setpos}</code></p>\n{}</section>\n",
+             <p>Kept: {kept}. <code>{setpos}</code></p>\n{}</section>",
             row.ride.picture
-        );
+        )?;
     }
-    page + "</html>\n"
+    writeln!(out, "</html>")?;
+    out.flush()
 }

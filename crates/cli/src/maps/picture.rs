@@ -79,13 +79,14 @@ impl View {
     /// A solid's cross-section: a polygon for a brush, and a line for a triangle.
     fn cut(&self, solid: &Solid, map: &Map) -> Vec<Vec3> {
         match &solid.shape {
-            Shape::Brush(sides) => {
-                (map.sides()[sides.clone()].iter()).fold(self.frame().into(), |polygon, side| {
+            Shape::Brush(sides) => (map.brushes.built[sides.clone()].iter()).fold(
+                self.frame().into(),
+                |polygon, side| {
                     behind(&polygon, true, |point| {
                         point.dot(side.normal) - side.distance
                     })
-                })
-            }
+                },
+            ),
             Shape::Triangle { corners, .. } => {
                 let sideways = Vec3::Z.cross(self.heading);
                 behind(corners, false, |point| (point - self.corner).dot(sideways))

@@ -53,7 +53,7 @@ impl Record<'_> {
     }
 
     pub fn number(self, at: usize) -> Result<f32> {
-        let number = self.f32(at);
+        let number = f32::from_bits(self.u32(at));
         ensure!(
             number.is_finite(),
             "its geometry holds {number} in place of a number"

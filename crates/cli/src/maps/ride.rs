@@ -1,10 +1,7 @@
 //! Both flights from one start, and what the fix changes. [`Ride`] is `launch` and `ride` in the JSON.
 
 use glam::Vec3;
-use nojump_formats::map_rules::Bounds;
-use nojump_movement::simulation::{
-    End, FIX_EVERYWHERE, Fix, Flight, NO_FIX, Player, Settings, Slide, World,
-};
+use nojump_movement::simulation::{End, Fix, Flight, Player, Settings, Slide, World};
 use serde::Serialize;
 
 use super::aabb::Aabb;
@@ -44,7 +41,7 @@ pub struct Ride {
     pub shortfall: f32,
     /// As SVG, if it was asked for.
     #[serde(skip)]
-    pub picture: String,
+    pub picture: Box<str>,
 }
 
 #[derive(Serialize)]
@@ -55,8 +52,8 @@ pub struct Ending {
 
 #[derive(Serialize, Clone, Copy)]
 pub struct Corners {
-    min: [f64; 3],
-    max: [f64; 3],
+    pub min: [f64; 3],
+    pub max: [f64; 3],
 }
 
 impl From<Aabb> for Corners {
@@ -65,13 +62,6 @@ impl From<Aabb> for Corners {
             min: rounded(min, 2),
             max: rounded(max, 2),
         }
-    }
-}
-
-impl From<Corners> for Bounds {
-    fn from(Corners { min, max }: Corners) -> Self {
-        let [min, max] = [min, max].map(|corner| corner.map(|value| value as f32));
-        Self { min, max }
     }
 }
 
@@ -106,7 +96,7 @@ pub struct Rider<'a> {
 }
 
 impl<'a> Rider<'a> {
-    pub fn player(&self, start: Start, fix: Fix<'a>) -> Player<'a, Map> {
+    pub fn player(&self, start: Start, fix: Fix) -> Player<'a, Map> {
         Player::new(self.map, self.settings, fix, start.origin, start.yaw)
     }
 
@@ -127,7 +117,7 @@ impl<'a> Rider<'a> {
 
     /// The first slide, within as many ticks.
     fn slide(&self, start: Start, ticks: usize) -> Option<Slide> {
-        let mut player = self.player(start, NO_FIX);
+        let mut player = self.player(start, Fix::Off);
         (0..ticks).find_map(|_| {
             player.tick();
             player.slide
@@ -137,7 +127,7 @@ impl<'a> Rider<'a> {
     /// The box is `exempt` and what this ride needs. `None` if the player is never launched.
     pub fn ride(&self, start: Start, exempt: Aabb) -> Option<Ride> {
         let flights @ [with_fix, without_fix] =
-            &[FIX_EVERYWHERE, NO_FIX].map(|fix| self.player(start, fix).fly());
+            &[Fix::Everywhere, Fix::Off].map(|fix| self.player(start, fix).fly());
         let launch = without_fix.launch.or(with_fix.launch)?;
         let [fixed, boosted] = flights
             .each_ref()
@@ -155,11 +145,13 @@ impl<'a> Rider<'a> {
         let slides: Vec<_> = others
             .filter_map(|it| self.slide(it, launch.tick + 2))
             .collect();
-        let is_boosted = !without_fix.boosts.is_empty();
-        let depends_on_phase = slides.iter().any(|slide| slide.is_boosted() != is_boosted);
+        let kept_by_default = without_fix.boosts.iter().all(|it| it.is_map_pushing);
+        let is_pushed = without_fix.boosts.first().map(|it| it.is_map_pushing);
+        let depends_on_phase = slides
+            .iter()
+            .any(|slide| slide.is_boosted().then_some(slide.is_map_pushing) != is_pushed);
         // With every boost of the flight in the box, a ride through the box repeats the flight.
         let own = (slides.iter().filter(|slide| slide.is_boosted())).chain(&without_fix.boosts);
-        let kept_by_default = own.clone().all(|boost| boost.is_map_pushing);
         let rooms = own.flat_map(|boost| room_for(boost.origin, boost.without_fix));
         let Aabb { min, max } = exempt.including(rooms);
         let exempt = Aabb {
@@ -197,9 +189,9 @@ impl<'a> Rider<'a> {
             exempt: (!exempt.is_empty()).then(|| exempt.into()),
             shortfall: approach.length() * (boosted_slide / fixed_slide - 1.0),
             picture: if self.draws {
-                picture::draw(self.map, start, flights)
+                picture::draw(self.map, start, flights).into()
             } else {
-                String::new()
+                Box::default()
             },
         })
     }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use anyhow::Result;
 use glam::Vec3;
-use nojump_movement::simulation::{Contact, GROUND_REACH, NO_FIX, STEP_HEIGHT, Slide, World};
+use nojump_movement::simulation::{Contact, Fix, GROUND_REACH, STEP_HEIGHT, Slide, World};
 use nojump_movement::step::{SLIDE_SPEED, is_ground};
 
 use super::aabb::Aabb;
@@ -17,10 +17,9 @@ const LANE_SPACING: f32 = 16.0;
 /// No floor or trigger is so thin that a hull touches it over less than this.
 const START_SPACING: f32 = 32.0;
 /// Lanes and starts spread out in a trigger that is too large for this many gaps between them.
-const MAX_GAPS: f32 = 256.0;
-/// The same for starts in the air, whose rides are long, and how many of those are ridden.
+pub const MAX_GAPS: f32 = 256.0;
+/// The same for starts in the air.
 const MAX_AIR_GAPS: f32 = 16.0;
-const MAX_AIR_RIDES: usize = 128;
 /// Of all that fly out of a trigger, a few will come down before some slope by chance.
 const LEAST_AIR_SHARE: f32 = 0.025;
 /// How far above a trigger a player falls into it from.
@@ -29,6 +28,8 @@ const DROP: f32 = 48.0;
 const RELAY_SECONDS: f32 = 1.0;
 /// How far a launched player is followed, for a second boost.
 const REACH: f32 = 512.0;
+/// Another push that is further from the booster than this is no part of it.
+const CHAIN_REACH: f32 = 1024.0;
 const MAX_SECONDS: f32 = 6.0;
 
 pub struct Course<'a> {
@@ -38,6 +39,8 @@ pub struct Course<'a> {
     pub bounds: Aabb,
     /// The way that it pushes: a level unit vector.
     pub heading: Vec3,
+    /// [`MAX_GAPS`], or fewer on a map that is too much work.
+    pub max_gaps: f32,
 }
 
 /// A start from which a step move launches the player.
@@ -50,12 +53,16 @@ struct Hit {
 
 /// The lane whose first start loses most, nearest the middle among equals.
 fn worst(lanes: &[Vec<Hit>]) -> Option<&[Hit]> {
+    // Some players at the sides may slip out of a trigger that keeps the boost for the rest.
+    let kept = lanes.iter().filter(|hits| hits[0].slide.is_map_pushing);
+    let loses_most = 2 * kept.count() < lanes.len();
     let (_, hits) = lanes.iter().enumerate().max_by_key(|&(lane, hits)| {
         let Hit { slide, contact, .. } = hits[0];
         let loss = (slide.without_fix.length() - slide.with_fix.length()).round() as i64;
         let off_middle = lane.abs_diff(lanes.len() / 2);
         // A lane that only grazes a ramp's edge does not speak for the ramp.
-        (!contact.is_edge, loss, Reverse(off_middle))
+        let shows_loss = loses_most && !slide.is_map_pushing;
+        (shows_loss, !contact.is_edge, loss, Reverse(off_middle))
     })?;
     Some(hits)
 }
@@ -89,27 +96,23 @@ impl Course<'_> {
         for hit in [worst[0], worst[worst.len() - 1]] {
             exempt = exempt.union(self.slide_after(hit.start));
         }
-        let Contact { velocity, .. } = worst[0].contact;
-        exempt = exempt.including(room_for(
-            self.top_of_slope(worst[0].contact, inside),
-            velocity,
-        ));
+        let Hit { start, contact, .. } = worst[0];
+        let top = self.top_of_slope(contact, inside);
+        exempt = exempt.including(room_for(top, contact.velocity));
         let exempt = exempt.grown((gap - START_SPACING).max(0.0));
-        // Some players at the sides may slip out of a trigger that keeps the boost for the rest.
-        let kept = lanes.iter().filter(|hits| hits[0].slide.is_map_pushing);
-        let keeps_most = 2 * kept.count() >= lanes.len();
-        let ride = self.rider.ride(worst[0].start, exempt);
-        Ok(ride.map(|mut ride| {
-            ride.kept_by_default &= keeps_most;
-            ride
-        }))
+        // Where a push ends at the slope's foot, the default keeps only some phases. Show one that it loses.
+        let phases = self.rider.phases(start, contact.velocity.length());
+        let lost = (std::iter::once(start).chain(phases))
+            .filter_map(|start| self.run(start, MAX_SECONDS, &mut Vec::new()))
+            .find(|hit| hit.slide.is_boosted() && !hit.slide.is_map_pushing);
+        Ok(self.rider.ride(lost.map_or(start, |hit| hit.start), exempt))
     }
 
     /// The boosted starts of each lane that has any, and the gap between starts. `None` without a floor.
     fn on_foot(&self, inside: Aabb) -> Result<Option<(Vec<Vec<Hit>>, f32)>> {
         let sideways = Vec3::Z.cross(self.heading);
-        let (along, along_gap) = samples(inside, self.heading, START_SPACING, MAX_GAPS);
-        let (across, across_gap) = samples(inside, sideways, LANE_SPACING, MAX_GAPS);
+        let (along, along_gap) = samples(inside, self.heading, START_SPACING, self.max_gaps);
+        let (across, across_gap) = samples(inside, sideways, LANE_SPACING, self.max_gaps);
         let (mut lanes, mut has_floor) = (Vec::new(), false);
         // Every other lane is tried first, the middle one among them, and that usually suffices.
         for first in [across.len() / 2 % 2, 1 - across.len() / 2 % 2] {
@@ -152,8 +155,8 @@ impl Course<'_> {
                 .flat_map(|it| [it, it + Vec3::Z * DROP])
                 .filter(is_free),
         );
-        // An even stride would take one of each pair.
-        let chosen = free.chunks(free.len().div_ceil(MAX_AIR_RIDES) | 1);
+        // These rides are long, so only some are made. An even stride would take one of each pair.
+        let chosen = free.chunks(free.len().div_ceil(self.max_gaps as usize / 2) | 1);
         let mut lanes = chosen
             .map(|places| self.hits(&places[..1], MAX_SECONDS))
             .collect::<Result<Vec<_>>>()?;
@@ -225,9 +228,10 @@ impl Course<'_> {
 
     /// Rides until the launch, unless the push is spent or blocked.
     fn run(&self, start: Start, relay: f32, walked: &mut Vec<Aabb>) -> Option<Hit> {
-        let mut player = self.rider.player(start, NO_FIX);
+        let mut player = self.rider.player(start, Fix::Off);
         // No slope gives a rise of more than half the speed.
         let spent = (2.0 * SLIDE_SPEED).max(self.rider.settings.run_speed + 1.0);
+        let reach = self.bounds.grown(CHAIN_REACH);
         let (mut has_entered, mut was_in_other) = (self.touches(start.origin), false);
         for tick in 0..self.max_ticks() {
             let from = player.origin;
@@ -261,7 +265,10 @@ impl Course<'_> {
                 } else {
                     player.base_velocity
                 };
-                leaves_other || (player.velocity + due).truncate().length() < spent
+                let is_far = !reach.holds(&Aabb::around([player.origin]));
+                leaves_other
+                    || was_in_other && is_far
+                    || (player.velocity + due).truncate().length() < spent
             };
             if is_over && !player.awaits_output() {
                 break;
@@ -272,7 +279,7 @@ impl Course<'_> {
 
     /// The room for a whole slide, on which a slower player lands and is boosted again.
     fn slide_after(&self, start: Start) -> Aabb {
-        let mut player = self.rider.player(start, NO_FIX);
+        let mut player = self.rider.player(start, Fix::Off);
         let (mut room, mut flown) = (Aabb::EMPTY, 0.0);
         for _ in 0..self.max_ticks() {
             let from = player.origin;

@@ -6,7 +6,6 @@ use std::str::FromStr;
 use glam::{Vec2, Vec3};
 use nojump_movement::simulation::{GROUND_REACH, Hull, World};
 use nojump_movement::step::is_ground;
-use serde::Serialize;
 
 /// Above the feet, in both games.
 const EYES: f32 = 64.0;
@@ -42,13 +41,6 @@ impl fmt::Display for Start {
         let (Vec3 { x, y, z }, yaw) = (self.origin, self.yaw);
         write!(f, "setpos {x} {y} {z}; setang 0 {yaw} 0")
     }
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum BodyPart {
-    Feet,
-    Eyes,
 }
 
 /// A `setpos` that the user gave, which may be of the eyes or of the feet.
@@ -102,19 +94,19 @@ impl FromStr for Place {
 }
 
 impl Place {
-    /// The floor decides. In the air, where it cannot, the way of writing does.
-    pub fn resolve(self, world: &impl World, hull: Hull) -> (Start, BodyPart) {
+    /// The start, and which part of the body was given. The floor decides. In the air, the way of writing does.
+    pub fn resolve(self, world: &impl World, hull: Hull) -> (Start, &'static str) {
         let Start { origin, yaw } = self.given;
         let lowered = |height: f32| origin - Vec3::Z * height;
         if self.is_exact || stand(world, hull, origin).is_some() {
-            return (self.given, BodyPart::Feet);
+            return (self.given, "feet");
         }
         let origin = match stand(world, hull, lowered(EYES)) {
             Some(feet) => feet,
-            None if !self.has_six_decimals => return (self.given, BodyPart::Feet),
+            None if !self.has_six_decimals => return (self.given, "feet"),
             None => world.trace(hull, lowered(DUCKED_EYES), lowered(EYES)).end,
         };
-        (Start { origin, yaw }, BodyPart::Eyes)
+        (Start { origin, yaw }, "eyes")
     }
 }
 

@@ -1,18 +1,14 @@
 //! The ranked rides, and the default output that is made of them.
 
-use std::collections::HashSet;
-use std::hash::BuildHasher;
 use std::io::{self, Write};
-use std::path::Path;
 
-use nojump_formats::{map_rules, printable};
+use nojump_formats::printable;
 use nojump_movement::simulation::Settings;
 
-use super::advice::{Advice, Kept};
-use super::boosters::Scan;
-use super::files::map_name;
+use super::advice::{Advice, NOT_KEPT};
+use super::boosters::{FEWER_LANES, Scan};
 use super::ride::Ride;
-use super::start::BodyPart;
+use crate::complain;
 
 const MAX_NAME_LENGTH: usize = 40;
 pub const HEADINGS: [&str; 12] = [
@@ -34,13 +30,12 @@ pub const NUMBER_COLUMNS: std::ops::Range<usize> = 2..8;
 pub struct Row {
     pub cells: [String; HEADINGS.len()],
     pub ride: Ride,
-    kept: Kept,
+    is_kept: bool,
 }
 
 pub struct Table {
     settings: Settings,
-    /// A hash of the name and the findings of each map, by which a copy of it is known.
-    maps: HashSet<u64>,
+    maps: usize,
     boosters: usize,
     pub rows: Vec<Row>,
     /// What `--from` has to say beside its rows.
@@ -51,29 +46,22 @@ impl Table {
     pub fn new(settings: Settings) -> Self {
         Self {
             settings,
-            maps: HashSet::new(),
+            maps: 0,
             boosters: 0,
             rows: Vec::new(),
             remarks: String::new(),
         }
     }
 
-    pub fn add(&mut self, file: &str, scan: Scan, advice: &mut Advice) {
-        let map = map_rules::plain_name(map_name(Path::new(file)).as_deref().unwrap_or(file));
-        let findings = serde_json::to_string(&scan).expect("a scan has only text for keys");
-        if !self
-            .maps
-            .insert(self.maps.hasher().hash_one((&map, findings)))
-        {
-            return;
-        }
+    pub fn add(&mut self, map: &str, scan: Scan, advice: &mut Advice) {
+        self.maps += 1;
         self.boosters += scan.boosters.len();
         let mut add_row = |label: &str, push: Option<f64>, mut notes: Vec<&str>, ride: Ride| {
             notes.extend(ride.depends_on_phase.then_some("depends on phase"));
-            let kept = advice.consider(&map, label, &ride);
+            let kept = advice.consider(map, label, &ride);
             let whole = |number: Option<f64>| number.map_or("-".into(), |it| format!("{it:.0}"));
             let cells = [
-                printable(&map),
+                printable(map),
                 printable(label),
                 format!("{:.1}", ride.slope_degrees),
                 whole(Some(ride.speed_without_fix)),
@@ -85,30 +73,34 @@ impl Table {
                     "{}/{}",
                     ride.end_without_fix.outcome, ride.end_with_fix.outcome
                 ),
-                match kept {
-                    Kept::ByDefault => "by default",
-                    Kept::ByRule => "by rule",
-                    Kept::No => "no",
-                }
-                .into(),
+                kept.into(),
                 ride.setpos.clone(),
                 notes.join(", "),
             ];
-            self.rows.push(Row { cells, ride, kept });
+            self.rows.push(Row {
+                cells,
+                ride,
+                is_kept: kept != NOT_KEPT,
+            });
         };
         if let Some(from) = scan.from {
-            let part = match from.from {
-                BodyPart::Feet => "feet",
-                BodyPart::Eyes => "eyes",
-            };
             let note = from
                 .ride_note
                 .map_or(String::new(), |it| format!(", and {it}"));
-            self.remarks += &format!("{}: --from is read as the {part}{note}.\n", printable(&map));
+            self.remarks += &format!(
+                "{}: --from is read as the {}{note}.\n",
+                printable(map),
+                from.from
+            );
             from.ride
                 .into_iter()
                 .for_each(|ride| add_row("--from", None, Vec::new(), ride));
             return;
+        }
+        if (scan.boosters.iter()).any(|booster| booster.notes.contains(&FEWER_LANES)) {
+            complain(&format!(
+                "{map}: too much work for all lanes, so a slope can be missed"
+            ));
         }
         for booster in scan.boosters {
             if let Some(ride) = booster.launch {
@@ -136,14 +128,15 @@ impl Table {
         } = self.settings;
         let counts = format!(
             "Maps read: {}. Boosters: {}. Flagged: {}. Not kept: {}.\n",
-            self.maps.len(),
+            self.maps,
             self.boosters,
             self.rows.len(),
-            self.rows.iter().filter(|row| row.kept == Kept::No).count(),
+            self.rows.iter().filter(|row| !row.is_kept).count(),
         );
         format!(
-            "{}FIX is with nojump_keep_boosters 0. The player is {} high, and runs straight ahead at {run_speed} u/s\n\
-             and {} ticks a second. Not examined: jumping, ducking, strafing, props and moving brushes.",
+            "{}FIX is with nojump_keep_boosters 0, for which --all gives the boxes.\n\
+             The player is {} high, and runs straight ahead at {run_speed} u/s and {} ticks a second.\n\
+             Not examined: jumping, ducking, strafing, props and moving brushes.",
             if self.remarks.is_empty() {
                 &counts
             } else {

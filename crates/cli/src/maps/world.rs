@@ -10,7 +10,7 @@ use nojump_movement::simulation::{GAP, Hull, Trace, Trigger, World};
 use super::aabb::{Aabb, Tree};
 use super::brushes::{Brushes, WORLD_MODEL};
 use super::budget::Budget;
-use super::collision::{Role, Side, Solid, Sweep};
+use super::collision::{Role, Solid, Sweep};
 use super::displacements::{self, Displacement};
 use super::entities::Entity;
 use super::lumps::Bsp;
@@ -37,6 +37,7 @@ pub struct Map {
     pub brushes: Brushes,
     pub budget: Budget,
     pub also: Cell<Also>,
+    pub has_slopes: bool,
     parts: Tree<Part>,
     /// By entity, each with whether it is on.
     triggers: BTreeMap<usize, (Trigger, bool)>,
@@ -69,9 +70,12 @@ impl Map {
         }
         let solids = solids.into_iter().map(|it| (it.bounds, Part::Brush(it)));
         let displacements = displacements::read(bsp)?.into_iter();
+        let has_slopes =
+            displacements.len() > 0 || brushes.built.iter().any(|side| side.normal.z.fract() > 0.0);
         let displacements = displacements.map(|it| (it.bounds, Part::Displacement(it)));
         Ok(Self {
             brushes,
+            has_slopes,
             budget,
             also: Cell::new(Also::Nothing),
             parts: Tree::new(solids.chain(displacements).collect()),
@@ -90,10 +94,6 @@ impl Map {
         self.budget.check()
     }
 
-    pub fn sides(&self) -> &[Side] {
-        &self.brushes.built
-    }
-
     /// The trigger of an entity, if it fires.
     pub fn trigger(&self, entity: usize) -> Option<&Trigger> {
         let (trigger, is_on) = self.triggers.get(&entity)?;
@@ -107,25 +107,22 @@ impl Map {
 
     /// Every solid that reaches into `space`, and some more.
     pub fn near(&self, space: &Aabb) -> Ref<'_, [Solid]> {
+        let is_over = self.budget.is_spent() || self.is_too_dense.get();
         let known = self.nearby.borrow().0;
-        if !(known.holds(space) && space.grown(8.0 * MARGIN).holds(&known)) {
+        if is_over {
+            *self.nearby.borrow_mut() = (Aabb::EMPTY, Vec::new());
+        } else if !(known.holds(space) && space.grown(8.0 * MARGIN).holds(&known)) {
             let (known, solids) = &mut *self.nearby.borrow_mut();
             *known = space.grown(MARGIN);
             solids.clear();
             self.gather(known, solids);
         }
-        let solids = Ref::map(self.nearby.borrow(), |(_, solids)| {
-            let is_over = self.budget.is_spent() || self.is_too_dense.get();
-            if is_over { &[][..] } else { &solids[..] }
-        });
+        let solids = Ref::map(self.nearby.borrow(), |(_, solids)| &solids[..]);
         self.budget.spend(1 + solids.len());
         solids
     }
 
     fn gather(&self, space: &Aabb, solids: &mut Vec<Solid>) {
-        if self.budget.is_spent() || self.is_too_dense.get() {
-            return;
-        }
         self.parts.visit(space, &self.budget, |part| match part {
             _ if solids.len() > MAX_NEARBY => self.is_too_dense.set(true),
             Part::Brush(solid) => solids.push(solid.clone()),
@@ -135,7 +132,7 @@ impl Map {
 
     fn sweep(&self, hull: Hull, from: Vec3, to: Vec3, mut action: impl FnMut(&Sweep, &Solid)) {
         let space = Aabb::around([from, to]).hulls(hull).grown(GAP);
-        let sweep = Sweep::new(hull, from, to, self.sides(), &self.budget);
+        let sweep = Sweep::new(hull, from, to, &self.brushes.built, &self.budget);
         for solid in self.near(&space).iter() {
             if solid.bounds.overlaps(&space) {
                 action(&sweep, solid);

@@ -95,6 +95,39 @@ fn a_box_is_printed_only_where_neither_the_default_nor_a_rule_keeps_the_boost() 
 }
 
 #[test]
+fn advice_that_changes_nothing_says_so() {
+    for (own, args, is_idle) in [
+        (OWN_RULES[0], &["cstrike", "--all"][..], false),
+        (OWN_RULES[2], &["cstrike", "--all"], true),
+        (OWN_RULES[2], &["cstrike", "--all", "--write"], true),
+        (OWN_RULES[2], &["elsewhere"], true),
+    ] {
+        let table = printed(game_with(&rules_file(own)), args);
+        assert_eq!(
+            table.contains("surf_lt_omnific do nothing"),
+            is_idle,
+            "{table}"
+        );
+        assert!(!table.contains("surf_kept do nothing"), "{table}");
+    }
+    let table = printed(
+        game_with(&rules_file(OWN_RULES[1])),
+        &["cstrike", "--write"],
+    );
+    assert!(table.contains("No box was added"), "{table}");
+}
+
+#[test]
+fn the_game_folder_is_found_from_anywhere_inside_it() {
+    let folder = game_with(&rules_file(OWN_RULES[1]));
+    let inside = folder.path().join("cstrike/maps/graphs");
+    fs::create_dir(&inside).unwrap();
+    for path in ["..", "../surf_lt_omnific.bsp", "../../maps"] {
+        assert!(printed(&inside, &[path]).contains("by rule"), "{path}");
+    }
+}
+
+#[test]
 fn broken_rules_are_not_trusted_and_not_written() {
     const BROKEN: &str = "NoJumpBoostFix { Maps { surf_* maybe";
     let folder = game_with(BROKEN);

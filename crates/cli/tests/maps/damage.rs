@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 
 use crate::generator::{
-    Brush, ENTITIES, HEADER_SIZE, LIGHTING, Map, NODES, PLANES, booster_map, bzip2, push,
+    Brush, ENTITIES, HEADER_SIZE, LIGHTING, Map, NODES, PLANES, booster_map, bzip2, floor, push,
 };
 use crate::{flagged_map, folder_of, json_lines, only_booster, report, run, seeded};
 
@@ -97,6 +97,44 @@ fn sizes_past_a_limit_are_refused() {
     assert_refused(
         &edited(|map| map.lumps[ENTITIES] = boosters),
         "4096 boosters",
+    );
+}
+
+fn stacked_winds(world: &[Brush], count: usize) -> Map {
+    let wind = [Brush::block(
+        [-4096.0, -4096.0, 0.0],
+        [4096.0, 4096.0, 128.0],
+    )];
+    (0..count).fold(Map::new(20, world), |map, _| {
+        map.with_entity("trigger_push", push(800.0 / count as f64, 0.0), &wind)
+    })
+}
+
+#[test]
+fn a_map_without_a_slope_is_no_work() {
+    let report = report(&stacked_winds(&[floor()], 4000).bytes(), &[]);
+    assert_eq!(
+        report["boosters"][3999]["verdict"], "no_slide",
+        "{}",
+        report["error"]
+    );
+}
+
+#[test]
+fn a_map_that_is_too_much_work_is_ridden_in_fewer_lanes() {
+    // Its bounds are everywhere, so each trace is charged for all of its sides.
+    let mut wall = Brush::block([-6000.0, 999.0, 0.0], [6000.0, 1000.0, 99.0]).turned(45.0);
+    wall.normals = wall.normals.repeat(500);
+    let map = stacked_winds(&[floor(), wall, Brush::ramp(0.0, 256.0, 30.0)], 1);
+    let output = run(folder_of(&[("a.bsp", &map.bytes())]), &["a.bsp"]);
+    let [table, complaint] = [&output.stdout, &output.stderr].map(|it| str::from_utf8(it).unwrap());
+    assert!(
+        output.status.success() && complaint.contains("a: too much work"),
+        "{output:?}"
+    );
+    assert!(
+        table.contains("fewer lanes") && table.contains("Flagged: 1."),
+        "{table}"
     );
 }
 

@@ -27,7 +27,7 @@ const DISP_VERTS: usize = 33;
 #[derive(Clone)]
 pub struct Brush {
     corners: Vec<DVec3>,
-    normals: Vec<DVec3>,
+    pub normals: Vec<DVec3>,
     pub contents: u32,
 }
 

@@ -71,6 +71,25 @@ fn copies_of_a_map_share_a_row() {
 }
 
 #[test]
+fn a_packed_copy_has_a_json_line_only_if_it_differs_or_is_named() {
+    let map = unkept_map().bytes();
+    let folder = folder_of(&[
+        ("a.bsp", &map),
+        ("a.bsp.bz2", &bzip2(&map)),
+        ("b.bsp", &map),
+        ("b.bsp.bz2", &bzip2(&flagged_map().bytes())),
+        ("c/a.bsp.bz2", &bzip2(&map)),
+    ]);
+    for (args, count) in [
+        (&["--json", "."][..], 4),
+        (&["--json", "a.bsp", "a.bsp.bz2"], 2),
+    ] {
+        let lines = printed(&folder, args);
+        assert_eq!(lines.lines().count(), count, "{lines}");
+    }
+}
+
+#[test]
 fn odd_bytes_in_a_name_stay_text() {
     let name = b"\xff\xe9 \x1b[2J\n}\r{\0 // \xe2\x80\xae%s\xc3\xa9\\";
     let keys = [

@@ -3,7 +3,9 @@
 use serde_json::Value;
 
 use crate::generator::{Brush, Map, booster_map, floor, push};
-use crate::{assert_near, flagged_map, folder_of, only_booster, printed, report, unkept_map};
+use crate::{
+    assert_near, flagged_map, folder_of, only_booster, printed, report, unkept_map, with_trigger,
+};
 
 fn from(map: &Map, place: &str) -> Value {
     report(&map.bytes(), &["--from", place])
@@ -25,6 +27,18 @@ fn a_printed_start_gives_the_printed_ride() {
             (launch[field], ride[field]) = (Value::Null, Value::Null);
         }
         assert_eq!(ride, launch);
+    }
+}
+
+#[test]
+fn a_row_that_is_not_kept_prints_a_start_that_loses_the_boost() {
+    // The push ends within a tick of the slope, so some phases are still pushed there.
+    for foot in [20.0, 23.0, 26.0, 29.0] {
+        let map = with_trigger(Map::new(20, &[floor(), Brush::ramp(foot, 256.0, 30.0)]));
+        let launch = &only_booster(&map)["launch"];
+        assert_eq!(launch["kept_by_default"], false, "{foot}");
+        assert_ne!(launch["distance_after_trigger"], 0.0, "{foot}");
+        assert_eq!(launch["depends_on_phase"], true, "{foot}");
     }
 }
 

@@ -192,6 +192,21 @@ fn another_push_adds_to_a_booster_if_it_acts_on_the_player() {
 }
 
 #[test]
+fn a_far_booster_that_the_player_drops_into_is_judged_alone() {
+    let ledge = Brush::block([-400.0, -64.0, 2000.0], [-300.0, 64.0, 2008.0]);
+    let high = Brush::block([-400.0, -64.0, 2008.0], [-300.0, 64.0, 2072.0]);
+    let low = Brush::block([-400.0, -256.0, 0.0], [2600.0, 256.0, 64.0]);
+    let map = Map::new(20, &[floor(), ledge, Brush::ramp(2500.0, 256.0, 30.0)])
+        .with_entity("trigger_push", push(500.0, 0.0), &[high])
+        .with_entity("trigger_push", push(1000.0, 0.0), &[low]);
+    let boosters = &report(&map.bytes(), &[])["boosters"];
+    assert_eq!(
+        [&boosters[0]["flagged"], &boosters[1]["flagged"]],
+        [false, true]
+    );
+}
+
+#[test]
 fn numbers_are_read_as_the_game_reads_them() {
     for (text, speed) in [
         (" 1500.5", 1500.5),

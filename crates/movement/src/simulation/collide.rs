@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::{GAP, Player, STEP_HEIGHT, Trace, World};
+use super::{Fix, GAP, Player, STEP_HEIGHT, Trace, World};
 use crate::step::{Motion, SLIDE_SPEED, Step, is_ground, is_pushing};
 
 const MAX_BUMPS: usize = 4;
@@ -131,16 +131,15 @@ impl<W: World> Player<'_, W> {
             step_height: &mut 0.0,
         };
         step.settle(step.verdict(|| found_ground));
-        let is_map_pushing = is_pushing(&self.base_velocity.into(), &start.velocity);
         if result.velocity[2].max(fixed.velocity[2]) > SLIDE_SPEED {
             self.slide = Some(Slide {
                 origin,
-                is_map_pushing,
+                is_map_pushing: is_pushing(&self.base_velocity.into(), &start.velocity),
                 without_fix: result.velocity.into(),
                 with_fix: fixed.velocity.into(),
             });
         }
-        if (self.fix)(origin, is_map_pushing) {
+        if self.fix == Fix::Everywhere {
             self.set_motion(fixed);
         }
     }

@@ -44,7 +44,7 @@ impl Hull {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Trace {
     pub fraction: f32,
     pub end: Vec3,
@@ -63,11 +63,7 @@ impl Trace {
         Self {
             fraction: 1.0,
             end,
-            normal: Vec3::ZERO,
-            is_edge: false,
-            belt: Vec3::ZERO,
-            starts_solid: false,
-            stays_solid: false,
+            ..Self::default()
         }
     }
 }

@@ -72,13 +72,13 @@ impl Slope {
         self
     }
 
-    fn player<'a>(&'a self, fix: Fix<'a>, x: f32) -> Player<'a, Self> {
+    fn player(&self, fix: Fix, x: f32) -> Player<'_, Self> {
         Player::new(self, SETTINGS, fix, vec3(x, 0.0, 1.0), 0.0)
     }
 
     /// The distance covered in each of the first ticks, as a speed.
     fn speeds<const N: usize>(&self) -> [f32; N] {
-        let mut player = self.player(NO_FIX, 0.0);
+        let mut player = self.player(Fix::Off, 0.0);
         std::array::from_fn(|_| {
             let from = player.origin.x;
             player.tick();
@@ -159,7 +159,7 @@ fn outputs_arrive_as_late_as_in_the_game() {
 fn an_upward_push_does_not_lift_a_runner() {
     let world = Slope::of(0.0).with(EVERYWHERE, Effect::Push(vec3(500.0, 0.0, 500.0)));
     assert_eq!(world.speeds(), [250.0, 750.0, 750.0, 750.0]);
-    assert!(world.player(NO_FIX, 0.0).fly().launch.is_none());
+    assert!(world.player(Fix::Off, 0.0).fly().launch.is_none());
 }
 
 #[test]
@@ -178,7 +178,7 @@ fn a_flight_rises_as_gravity_allows_and_ends_on_the_ground_or_in_a_teleport() {
             End::Teleported,
         ),
     ] {
-        let flight = world.player(NO_FIX, 0.0).fly();
+        let flight = world.player(Fix::Off, 0.0).fly();
         assert!((flight.rise() - rise).abs() < 0.1, "{}", flight.rise());
         assert_eq!(flight.end, end);
     }
@@ -186,11 +186,10 @@ fn a_flight_rises_as_gravity_allows_and_ends_on_the_ground_or_in_a_teleport() {
 
 #[test]
 fn the_map_pushes_in_a_trigger_but_not_after_it() {
-    let by_default: Fix = &|_, is_map_pushing| !is_map_pushing;
-    for (end, same_as) in [(0.0, NO_FIX), (-60.0, FIX_EVERYWHERE)] {
+    for (end, is_map_pushing) in [(0.0, true), (-60.0, false)] {
         let world = Slope::of(30.0).with(-200.0..end, push(1000.0));
-        let [flight, expected] = [by_default, same_as].map(|fix| world.player(fix, -150.0).fly());
-        assert_eq!((flight.boosts.len(), flight.path), (1, expected.path));
+        let boosts = world.player(Fix::Off, -150.0).fly().boosts;
+        assert!(matches!(boosts[..], [boost] if boost.is_map_pushing == is_map_pushing));
     }
 }
 
@@ -199,7 +198,7 @@ fn a_slope_that_rises_more_than_a_stair_in_a_tick_boosts_only_some_phases() {
     let world = Slope::of(40.0).with(EVERYWHERE, push(2500.0));
     let is_boosted = |x: u8| {
         !world
-            .player(NO_FIX, -100.0 - f32::from(x))
+            .player(Fix::Off, -100.0 - f32::from(x))
             .fly()
             .boosts
             .is_empty()
@@ -221,7 +220,7 @@ proptest! {
         let world = Slope::of(degrees).with(EVERYWHERE, push(speed));
         let (sin, cos) = degrees.to_radians().sin_cos();
         let speed = speed + SETTINGS.run_speed;
-        for (fix, level) in [(NO_FIX, speed), (FIX_EVERYWHERE, speed * cos * cos)] {
+        for (fix, level) in [(Fix::Off, speed), (Fix::Everywhere, speed * cos * cos)] {
             let launch = world.player(fix, x).fly().launch.unwrap();
             let expected = vec3(level, 0.0, speed * sin * cos - HALF_TICK_FALL);
             prop_assert!(launch.velocity.abs_diff_eq(expected, 0.01), "{launch:?}");
@@ -231,7 +230,7 @@ proptest! {
     #[test]
     fn the_fix_changes_nothing_for_a_runner(degrees in 0.0..60.0_f32, x in -100.0..-20.0_f32) {
         let world = Slope::of(degrees);
-        let [plain, fixed] = [NO_FIX, FIX_EVERYWHERE].map(|fix| world.player(fix, x).fly());
+        let [plain, fixed] = [Fix::Off, Fix::Everywhere].map(|fix| world.player(fix, x).fly());
         prop_assert!(plain.launch.is_none() && plain.path == fixed.path);
     }
 }
