@@ -16,6 +16,7 @@ use crate::sys::sourcemod::Client;
 /// Makes `Rules`, which hands each move to each rule in turn.
 macro_rules! rules {
     ($($name:ident: $type:ty,)*) => {
+        #[repr(C)]
         pub struct Rules {
             $(pub $name: $type,)*
         }

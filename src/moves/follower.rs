@@ -17,6 +17,8 @@ use super::rule::{Rule, StepMove, Tick};
 use crate::sys::hook::recorder::{self, AfterStep, Offsets, Recorder, Recording};
 use crate::sys::hook::{Around, Frame, Stub, run_around};
 
+/// With the rules first, a move needs no second pointer for them.
+#[repr(C)]
 pub struct Follower<R> {
     pub rule: R,
     pub game: Game,

@@ -68,7 +68,9 @@ impl Step<'_> {
         let up_differs = || up.velocity[2].to_bits() != down.velocity[2].to_bits();
         let is_copy = |axis: usize| origin[axis].to_bits() == up.origin[axis].to_bits();
 
-        if same(velocity, &down.velocity) && same(origin, &down.origin) {
+        // On slopes and stairs the height tells at once, whichever way the player runs.
+        let is_level_with_down = origin[2].to_bits() == down.origin[2].to_bits();
+        if is_level_with_down && same(origin, &down.origin) && same(velocity, &down.velocity) {
             cold_path();
             let is_tie = up_differs() && is_mix() && origin[..2] == up.origin[..2];
             return if is_tie && !slides() && up_found_ground() {
