@@ -13,11 +13,13 @@
  * A client's settings are reset when they disconnect, which includes a map change, and when the
  * extension is reloaded. OnLibraryAdded runs after each reload.
  *
+ * After a reload that failed, the natives report a fault and change nothing.
+ *
  * Forwards run at the start of the frame after the move that they report, never within a move.
  * They may teleport, kick or unload anything.
  */
 
-/** Why a player keeps the engine's boost. The first that holds is given. */
+/** Why a player keeps the engine's boost. */
 enum NoJumpReason
 {
 	NoJumpReason_None = 0,  /**< They do not: the fix applies */
@@ -49,7 +51,7 @@ enum NoJumpLandingRule
  * Returns whether the boost fix is active, all reasons considered.
  *
  * For the server these are the ConVar, the map's rule and any fault. For a client they are also
- * the client's exemption, and whether they stand in one of the map's exempt boxes right now.
+ * the client's own setting, and whether they stand in one of the map's exempt boxes right now.
  *
  * @param client        Client index, or 0 for the server.
  * @return              True if a boost would be removed.
@@ -106,7 +108,7 @@ native void NoJump_SetClientLandingRule(int client, NoJumpLandingRule rule);
  * Returns why NoJump_IsActive is false.
  *
  * @param client        Client index, or 0 for the server.
- * @return              The reason, or NoJumpReason_None if the fix is active.
+ * @return              The first reason that holds, or NoJumpReason_None if the fix is active.
  * @error               Invalid client index, or client not connected.
  */
 native NoJumpReason NoJump_GetReason(int client = 0);
@@ -191,7 +193,7 @@ forward void NoJump_OnBoostRemoved(int client, const float engine[3], const floa
  * base velocity. It is not called while the fix has a fault, as moves cannot be followed then.
  *
  * @param client        Client index.
- * @param reason        Why it was kept.
+ * @param reason        Why it was kept. A box or a booster is given before any other reason.
  * @param engine        The velocity that the client got.
  * @param fixed         The velocity that the fix would have given.
  */

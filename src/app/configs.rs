@@ -37,7 +37,7 @@ impl Settings {
     ///
     /// `is_late` adds what server.cfg and sourcemod.cfg set while our ConVars did not exist.
     pub fn gather(host: &Host, switches: &Switches, is_late: bool) -> Self {
-        let (folder, mut values) = (folder(host), Vec::new());
+        let (folder, mut values, mut restated) = (folder(host), Vec::new(), Vec::new());
         let old_commands = config::commands(&folder.join(OLD_CONFIG));
         let server_config = switches
             .console
@@ -52,7 +52,12 @@ impl Settings {
                 servers if is_late && is_ours => value_in("sourcemod/sourcemod.cfg")
                     .or(servers)
                     .or_else(|| value_in(OLD_CONFIG)),
-                Some(_) => None,
+                Some(servers) => {
+                    restated.push(config::Command {
+                        line: format!("{} \"{servers}\"", name.to_string_lossy()),
+                    });
+                    None
+                }
                 None => value_in(OLD_CONFIG),
             };
             values.extend(value.map(|value| (name, value)));
@@ -66,6 +71,13 @@ impl Settings {
             .iter()
             .filter(|command| !sets_ours(command))
             .for_each(|command| host.queue(command));
+        // Those run after server.cfg, and so does any file that they run.
+        if old_commands
+            .iter()
+            .any(|command| command.sets("exec").is_some())
+        {
+            restated.iter().for_each(|command| host.queue(command));
+        }
         Self(switches.console, values)
     }
 

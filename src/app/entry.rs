@@ -25,8 +25,8 @@ struct Lasting {
     /// SourceMod keeps them over a reload.
     has_natives: Cell<bool>,
     reload_error: RefCell<Option<String>>,
-    /// Whether our ConVars existed when this map's configs ran.
-    saw_configs: Cell<bool>,
+    /// The last map whose configs found our ConVars.
+    configured_map: RefCell<Option<String>>,
     description: RefCell<Option<CString>>,
 }
 
@@ -34,7 +34,7 @@ static LASTING: Global<Lasting> = Global::new(Lasting {
     build: Cell::new(None),
     has_natives: Cell::new(false),
     reload_error: RefCell::new(None),
-    saw_configs: Cell::new(false),
+    configured_map: RefCell::new(None),
     description: RefCell::new(None),
 });
 
@@ -140,7 +140,13 @@ fn start(main: MainThread, host: Host) -> Result<Extension> {
 }
 
 /// `room` is how much of an error SourceMod will take.
-fn load(main: MainThread, lasting: &Lasting, host: Host, room: usize) -> Result<()> {
+fn load(
+    main: MainThread,
+    lasting: &Lasting,
+    host: Host,
+    is_map_starting: bool,
+    room: usize,
+) -> Result<()> {
     loaded::HOST.on(main).set(Some(host));
     logger::start();
     guard::log_first_panic();
@@ -148,7 +154,10 @@ fn load(main: MainThread, lasting: &Lasting, host: Host, room: usize) -> Result<
         || Err("An internal error stopped the load. Please report it, with the error log.".into());
     match guard::contain(|| start(main, host)).unwrap_or_else(panicked) {
         Ok(extension) => {
-            let is_late = !lasting.saw_configs.replace(true) && host.is_map_running();
+            let map = Some(host.current_map());
+            let is_late = lasting.configured_map.replace(map.clone()) != map
+                && !is_map_starting
+                && host.is_map_running();
             let settings = is_late.then(|| Settings::gather(&host, &extension.switches, true));
             loaded::start(main, extension);
             settings.into_iter().for_each(Settings::apply);
@@ -166,6 +175,10 @@ fn load(main: MainThread, lasting: &Lasting, host: Host, room: usize) -> Result<
             Forwards::new(host).announce_state(main, false);
         }
         Err(error) => {
+            lasting
+                .configured_map
+                .borrow_mut()
+                .take_if(|_| is_map_starting);
             if error.to_string().len() >= room {
                 log::error!("{error}");
             }
@@ -204,11 +217,11 @@ entries! {
     // A wrong answer only makes SourceMod refuse us.
     fn api_version() -> u32, or 8 => |_, lasting: &Lasting| lasting.build.get().map_or(8, Build::api);
 
-    fn on_load(me: Object, share: IShareSys, error: *mut c_char, room: usize, _late: bool) -> bool, or false => |main, lasting: &Lasting| {
+    fn on_load(me: Object, share: IShareSys, error: *mut c_char, room: usize, late: bool) -> bool, or false => |main, lasting: &Lasting| {
         let build = lasting.build.get().ok_or("SourceMod's version cannot be read. Install an official build.".into());
         // SAFETY: these are SourceMod's arguments.
         let host = build.and_then(|build| unsafe { Host::connect(build, me, share) });
-        let outcome = host.and_then(|host| load(main, lasting, host, room));
+        let outcome = host.and_then(|host| load(main, lasting, host, !late, room));
         // SAFETY: as above.
         unsafe { report(outcome.err().map(|error| error.to_string()), error, room) }
     };
@@ -242,7 +255,7 @@ entries! {
             extension.start_map();
             Settings::gather(&extension.host, &extension.switches, false)
         });
-        lasting.saw_configs.set(settings.is_some());
+        lasting.configured_map.replace(loaded::quietly(main, |it| it.map.clone()));
         settings.into_iter().for_each(Settings::apply);
     };
 

@@ -67,8 +67,8 @@ impl Summary<'_> {
                     "setpos": setpos(&spot),
                     "removed": spot.removed,
                     "kept": Value::from_iter(named(spot.kept.map(|count| count as usize))),
-                    "speed_without_fix": with,
-                    "speed_with_fix": without,
+                    "speed_with_boost": with,
+                    "speed_without_boost": without,
                 })
             });
         json!({
@@ -100,7 +100,7 @@ impl Summary<'_> {
             let [with, without] = spot.speeds();
             let outcome = outcome(spot.removed as usize, spot.kept.map(|count| count as usize));
             format!(
-                "{}  // {with} u/s, or {without} with the fix; {outcome}",
+                "{}  // {with} u/s, or {without} without the boost; {outcome}",
                 setpos(spot)
             )
         }));

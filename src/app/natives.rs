@@ -2,7 +2,7 @@
 
 use super::extension::Extension;
 use super::loaded;
-use crate::rules::policy::Choices;
+use crate::rules::policy::{Choices, Reason};
 use crate::sys::guard;
 use crate::sys::sourcemod::registration::Native;
 use crate::sys::sourcemod::{Client, IPluginContext};
@@ -14,12 +14,12 @@ const SETTINGS: [Option<bool>; 3] = [None, Some(false), Some(true)];
 type Answer = Result<i32, String>;
 
 macro_rules! natives {
-    ($($name:literal => $function:expr,)*) => {
+    ($($name:literal $(or $stopped:expr)? => $function:expr,)*) => {
         pub static TABLE: &[Native] = &[
             $(Native::new($name, {
                 unsafe extern "C" fn native(context: IPluginContext, parameters: *const i32) -> i32 {
                     // SAFETY: these are SourcePawn's arguments.
-                    unsafe { run(context, parameters, $function) }
+                    unsafe { run(context, parameters, $function).unwrap_or(0 $(+ $stopped as i32)?) }
                 }
                 native
             }),)*
@@ -28,6 +28,7 @@ macro_rules! natives {
     };
 }
 
+// A reload that fails leaves plugins bound to these. Then each gives 0, or the value after `or`.
 natives! {
     c"NoJump_IsActive" => |it, [index, _]| Ok(it.state().reason(client_or_server(it, index)?).is_none().into()),
     c"NoJump_IsClientExempt" => |it, [index, _]| Ok((choices(it, index)?.fix == Some(false)).into()),
@@ -38,7 +39,7 @@ natives! {
         let rule = setting("Landing rule", value)?;
         choose(it, index, |own| own.landing_rule = rule)
     },
-    c"NoJump_GetReason" => |it, [index, _]| Ok(it.state().reason(client_or_server(it, index)?).map_or(0, |reason| reason as i32)),
+    c"NoJump_GetReason" or Reason::Fault => |it, [index, _]| Ok(it.state().reason(client_or_server(it, index)?).map_or(0, |reason| reason as i32)),
     c"NoJump_IsEnabledForClient" => |it, [index, _]| Ok(it.state().reason_anywhere(client(it, index)?).is_none().into()),
     c"NoJump_GetClientFix" => |it, [index, _]| value_of(choices(it, index)?.fix),
     c"NoJump_SetClientFix" => |it, [index, value]| {
@@ -49,13 +50,15 @@ natives! {
     c"NoJump_GetBoxCoordinate" => box_coordinate,
 }
 
+/// None if we are not running, or it raised an error.
+///
 /// # Safety
 /// These are a native's arguments: `parameters` holds a count, and then that many.
 unsafe fn run(
     context: IPluginContext,
     parameters: *const i32,
     native: fn(&Extension, [i32; 2]) -> Answer,
-) -> i32 {
+) -> Option<i32> {
     // SAFETY: the caller's promise.
     let (main, given) = unsafe {
         (
@@ -64,21 +67,16 @@ unsafe fn run(
         )
     };
     let parameters = std::array::from_fn(|index| given.get(index).copied().unwrap_or(0));
-    let error = match loaded::quietly(main, |extension| native(extension, parameters)) {
-        Some(Ok(answer)) => return answer,
-        Some(Err(error)) => Some(error),
-        None => None,
+    let (host, error) = match loaded::quietly(main, |it| {
+        native(it, parameters).map_err(|error| (it.host, error))
+    })? {
+        Ok(answer) => return Some(answer),
+        Err(failure) => failure,
     };
-    // A reload that fails leaves plugins bound to our natives.
-    let error = error
-        .as_deref()
-        .unwrap_or("NoJump Boost Fix is not running");
-    if let Some(host) = loaded::HOST.on(main).get() {
-        // SAFETY: the caller's promise.
-        guard::contain(|| unsafe { host.throw(context, error) });
-    }
+    // SAFETY: the caller's promise.
+    guard::contain(|| unsafe { host.throw(context, &error) });
     loaded::write_log(main);
-    0
+    None
 }
 
 fn client(extension: &Extension, index: i32) -> Result<Client, String> {

@@ -18,15 +18,14 @@ pub struct State<'a> {
 impl State<'_> {
     /// Why a client would keep a boost, wherever they stood.
     pub fn reason_anywhere(&self, client: Client) -> Option<Reason> {
-        (self.policy.reason(client, None))
-            .or_else(|| self.moves.step_trouble().map(|_| Reason::Fault))
+        (self.policy.reason(client)).or_else(|| self.moves.step_trouble().map(|_| Reason::Fault))
     }
 
     /// Why a client would keep a boost where they stand.
     pub fn reason(&self, client: Client) -> Option<Reason> {
         self.reason_anywhere(client).or_else(|| {
             let origin = self.moves.roster().get(client)?.origin()?;
-            self.policy.reason(client, Some(&origin))
+            self.policy.is_in_a_box(origin).then_some(Reason::Box)
         })
     }
 
@@ -56,7 +55,7 @@ impl State<'_> {
     /// The server's state, in words that follow "Fix: ".
     pub fn describe(&self) -> String {
         match (
-            self.policy.reason(0, None),
+            self.policy.reason(0),
             self.trouble(),
             &*self.policy.map_rule(),
         ) {

@@ -14,7 +14,8 @@ use super::game::Game;
 use super::player::{Player, Roster};
 use super::prover::Prover;
 use super::rule::{Rule, StepMove, Tick};
-use crate::sys::hook::recorder::{self, AfterStep, Offsets, Recorder, Recording};
+use crate::sys::hook::recorder::{self, AfterStep};
+use crate::sys::hook::recording::{Ending, Offsets, Recording};
 use crate::sys::hook::{Around, Frame, Stub, run_around};
 
 /// With the rules first, a move needs no second pointer for them.
@@ -141,19 +142,19 @@ impl<R: Rule> Follower<R> {
     #[inline(always)]
     pub unsafe fn judge(
         &self,
-        recorder: &Recorder,
+        recording: &Recording,
         up_found_ground: impl FnOnce() -> bool,
         entity: impl FnOnce() -> usize,
     ) {
         // SAFETY: the caller's promise.
-        let verdict = unsafe { recorder.step() }.verdict(up_found_ground);
+        let verdict = unsafe { recording.step() }.verdict(up_found_ground);
         if verdict == Verdict::Unexplained {
             return self.note_miss(Miss::Changed);
         }
         self.misses.end_run();
         // SAFETY: as above.
         let mut moved =
-            unsafe { StepMove::new(verdict, recorder, entity(), &self.roster, &self.alarm) };
+            unsafe { StepMove::new(verdict, recording, entity(), &self.roster, &self.alarm) };
         self.rule.after_step(&mut moved);
     }
 
@@ -164,7 +165,7 @@ impl<R: Rule> Follower<R> {
         player: Player<'a>,
         move_data: usize,
         at: Vectors,
-    ) -> Option<Tick<'a>> {
+    ) -> Tick<'a> {
         // SAFETY: the caller's promise. Proven fields do not overlap.
         let (origin, velocity) = unsafe {
             (
@@ -172,28 +173,28 @@ impl<R: Rule> Follower<R> {
                 &mut *((move_data + at.velocity) as *mut Vector),
             )
         };
-        Some(Tick {
-            body: player.body()?,
+        Tick {
+            player,
             origin,
             velocity,
             alarm: &self.alarm,
-        })
+        }
     }
 }
 
 impl<R: Rule> AfterStep for Follower<R> {
     #[inline(always)]
-    fn after_step(&self, frame: &Frame, recorder: &Recorder) {
+    fn after_step(&self, frame: &Frame, recording: &Recording) {
         // SAFETY: the shim calls this as StepMove returns. The offsets are proven, and the caller's
         // trace is still in scope.
         unsafe {
             let normal =
                 || *((frame.arguments()[2] + self.layout.get().trace_plane) as *const Vector);
             let entity = || *((frame.arguments()[0] + self.layout.get().player) as *const usize);
-            match recorder.finish() {
-                Recording::Whole => self.judge(recorder, || is_ground(normal()[2]), entity),
-                Recording::Hidden => self.note_miss(Miss::Hidden),
-                Recording::OneMove | Recording::Spoiled => {}
+            match recording.finish() {
+                Ending::Whole => self.judge(recording, || is_ground(normal()[2]), entity),
+                Ending::Hidden => self.note_miss(Miss::Hidden),
+                Ending::OneMove | Ending::Spoiled => {}
             }
         }
     }
@@ -212,10 +213,10 @@ impl<R: Rule> Around for ProvenTick<R> {
         let tick = unsafe {
             (follower.roster.guess(entity, move_data))
                 .or_else(|| follower.roster.search(entity))
-                .and_then(|player| follower.tick(player, move_data, follower.layout.get().vectors))
+                .map(|player| follower.tick(player, move_data, follower.layout.get().vectors))
         };
         tick.is_some_and(|mut tick| {
-            frame.note = tick.body.player.client.into();
+            frame.note = tick.player.client.into();
             follower.rule.before_tick(&mut tick)
         })
     }
@@ -230,7 +231,7 @@ impl<R: Rule> Around for ProvenTick<R> {
         // SAFETY: as above.
         let tick = |player| unsafe { follower.tick(player, frame.arguments()[2], vectors) };
         player
-            .and_then(tick)
+            .map(tick)
             .inspect(|tick| follower.rule.after_tick(tick));
     }
 }

@@ -1,6 +1,6 @@
 //! Which entity is whose, and the fields of a player, at the offsets that the game's datamap gives.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 use std::num::NonZeroUsize;
 
 use nojump_formats::gamedata::{Gamedata, keys};
@@ -19,10 +19,11 @@ pub struct Roster {
     /// Each is None until a player has entered, or if the game has no such field.
     origin: Cell<Option<usize>>,
     base_velocity: Cell<Option<NonZeroUsize>>,
-    tick_fields: OnceCell<TickFields>,
+    /// Zeros until then. Ticks are not hooked without them.
+    tick_fields: Cell<TickFields>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct TickFields {
     origin: usize,
     velocity: usize,
@@ -45,7 +46,7 @@ impl Default for Roster {
             entities: [const { Cell::new(0) }; _],
             origin: Cell::default(),
             base_velocity: Cell::default(),
-            tick_fields: OnceCell::new(),
+            tick_fields: Cell::default(),
         }
     }
 }
@@ -107,7 +108,6 @@ impl Roster {
     }
 
     /// The player whose entity is at this address, if any.
-    #[cold]
     pub(super) fn search(&self, entity: usize) -> Option<Player<'_>> {
         self.get(self.entities.iter().position(|held| held.get() == entity)? as Client)
     }
@@ -135,7 +135,7 @@ pub struct Player<'a> {
     roster: &'a Roster,
 }
 
-impl<'a> Player<'a> {
+impl Player<'_> {
     fn field<T: Copy>(&self, offset: usize) -> T {
         // SAFETY: the entity is alive, the game describes this field of it, and `T` is plain data.
         unsafe { ((self.entity + offset) as *const T).read() }
@@ -156,46 +156,30 @@ impl<'a> Player<'a> {
         (self.field::<u32>(offset) | self.field::<u32>(offset + 4)) << 1 != 0
     }
 
-    pub(super) fn body(self) -> Option<Body<'a>> {
-        Some(Body {
-            player: self,
-            at: self.roster.tick_fields.get()?,
-        })
-    }
-}
-
-/// A player with the fields that a rule for ticks can count on.
-#[derive(Clone, Copy)]
-pub struct Body<'a> {
-    pub player: Player<'a>,
-    at: &'a TickFields,
-}
-
-impl Body<'_> {
-    /// During a move, the origin and velocity that count are in the move data, not here.
-    pub(super) fn motion(&self) -> Motion {
+    /// During a move, this is as it began.
+    pub fn motion(&self) -> Motion {
         Motion {
-            origin: self.player.field(self.at.origin),
-            velocity: self.player.field(self.at.velocity),
+            origin: self.field(self.roster.tick_fields.get().origin),
+            velocity: self.field(self.roster.tick_fields.get().velocity),
         }
     }
 
     pub fn is_grounded(&self) -> bool {
         const FL_ONGROUND: u32 = 1;
-        self.player.field::<u32>(self.at.flags) & FL_ONGROUND != 0
+        self.field::<u32>(self.roster.tick_fields.get().flags) & FL_ONGROUND != 0
     }
 
     pub fn is_walking(&self) -> bool {
         const MOVETYPE_WALK: u8 = 2;
-        self.player.field::<u8>(self.at.move_type) == MOVETYPE_WALK
+        self.field::<u8>(self.roster.tick_fields.get().move_type) == MOVETYPE_WALK
     }
 
     pub fn is_in_deep_water(&self) -> bool {
         const WL_WAIST: u8 = 2;
-        self.player.field::<u8>(self.at.water_level) >= WL_WAIST
+        self.field::<u8>(self.roster.tick_fields.get().water_level) >= WL_WAIST
     }
 
     pub fn buttons(&self) -> Buttons {
-        Buttons(self.player.field(self.at.buttons))
+        Buttons(self.field(self.roster.tick_fields.get().buttons))
     }
 }

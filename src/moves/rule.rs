@@ -3,9 +3,9 @@
 use nojump_movement::step::{Step, Vector, Verdict};
 
 use super::alarm::Alarm;
-use super::player::{Body, Player, Roster};
+use super::player::{Player, Roster};
 use crate::sys::convar::Flag;
-use crate::sys::hook::recorder::Recorder;
+use crate::sys::hook::recording::Recording;
 use crate::sys::sourcemod::Client;
 
 /// Within a move, a rule must not allocate, lock or call the system.
@@ -39,17 +39,17 @@ pub trait Rule: 'static {
 pub struct StepMove<'a> {
     pub verdict: Verdict,
     pub alarm: &'a Alarm,
-    recorder: &'a Recorder,
+    recording: &'a Recording,
     roster: &'a Roster,
     entity: usize,
 }
 
 impl<'a> StepMove<'a> {
     /// # Safety
-    /// As for [`Recorder::step`], for as long as this lives. `entity` is not 0.
+    /// As for [`Recording::step`], for as long as this lives. `entity` is not 0.
     pub(super) unsafe fn new(
         verdict: Verdict,
-        recorder: &'a Recorder,
+        recording: &'a Recording,
         entity: usize,
         roster: &'a Roster,
         alarm: &'a Alarm,
@@ -57,7 +57,7 @@ impl<'a> StepMove<'a> {
         Self {
             verdict,
             alarm,
-            recorder,
+            recording,
             roster,
             entity,
         }
@@ -70,7 +70,7 @@ impl<'a> StepMove<'a> {
 
     pub fn step(&mut self) -> Step<'_> {
         // SAFETY: the promise made to `new`.
-        unsafe { self.recorder.step() }
+        unsafe { self.recording.step() }
     }
 
     /// None if the mover is no client.
@@ -82,13 +82,13 @@ impl<'a> StepMove<'a> {
     /// Also None if they would have to be searched for.
     pub fn player_at_once(&self) -> Option<Player<'a>> {
         // SAFETY: as above.
-        unsafe { self.roster.guess(self.entity, self.recorder.move_data()) }
+        unsafe { self.roster.guess(self.entity, self.recording.move_data()) }
     }
 }
 
 /// A client's ProcessMovement, as it begins or ends.
 pub struct Tick<'a> {
-    pub body: Body<'a>,
+    pub player: Player<'a>,
     pub origin: &'a Vector,
     pub velocity: &'a mut Vector,
     pub alarm: &'a Alarm,

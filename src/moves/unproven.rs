@@ -9,7 +9,7 @@ use nojump_movement::step::{SLIDE_SPEED, Vector, is_ground};
 use super::follower::{Follower, Miss};
 use super::prover::{RunningStep, RunningTick};
 use super::rule::{Rule, Tick};
-use crate::sys::hook::recorder::{Fields, Recorder};
+use crate::sys::hook::recording::{Fields, Recording};
 use crate::sys::hook::{Around, Frame, Route};
 
 /// How far above our frame the caller's locals may lie, with other hooks' frames in between.
@@ -137,7 +137,7 @@ fn judge<R: Rule>(follower: &Follower<R>, proof: &Proof, views: &Views, trace: &
             (views.address + offset) as *mut f32
         }),
     };
-    let recorder = Recorder::of(
+    let recording = Recording::of(
         fields,
         motions,
         step_height.map_or(0.0, |offset| float_at(&views.start, offset)),
@@ -157,7 +157,7 @@ fn judge<R: Rule>(follower: &Follower<R>, proof: &Proof, views: &Views, trace: &
             .unwrap_or(usize::MAX)
     };
     // SAFETY: the call has just returned, and each offset has been proven in this very block.
-    unsafe { follower.judge(&recorder, up_found_ground, entity) }
+    unsafe { follower.judge(&recording, up_found_ground, entity) }
 }
 
 /// It also runs for calls with a trace outside StepMove, which show the step moves that pass us by.
@@ -221,24 +221,19 @@ impl<R: Rule> Around for ProcessMovement<R> {
         let (prover, [this, entity, move_data]) =
             (&mut *follower.prover.borrow_mut(), frame.arguments());
         let is_open = this == follower.game.movement && prover.right_tick.is_none();
-        let Some(body) = follower
-            .roster
-            .search(entity)
-            .and_then(|player| player.body())
-            .filter(|_| is_open)
-        else {
+        let Some(player) = follower.roster.search(entity).filter(|_| is_open) else {
             return false;
         };
-        let mut motion = body.motion();
+        let mut motion = player.motion();
         let tick = RunningTick {
-            client: body.player.client,
+            client: player.client,
             move_data,
             motion,
         };
         follower.alarm.ring();
         // The rules get a copy, so that they follow the player from here, but can change nothing.
         let copy = &mut Tick {
-            body,
+            player,
             origin: &motion.origin,
             velocity: &mut motion.velocity,
             alarm: &follower.alarm,
@@ -260,7 +255,7 @@ impl<R: Rule> Around for ProcessMovement<R> {
         // SAFETY: this very call proved the function and the offsets.
         unsafe {
             follower.follow_ticks(frame.stub, vectors);
-            let tick = player.and_then(|player| follower.tick(player, proven.move_data, vectors));
+            let tick = player.map(|player| follower.tick(player, proven.move_data, vectors));
             tick.filter(|_| frame.note != 0)
                 .inspect(|tick| follower.rule.after_tick(tick));
         }

@@ -104,11 +104,14 @@ impl BoostFix {
                 .and_then(|player| player.base_velocity())
                 .is_some_and(|base| is_pushing(&base, &step.start.velocity))
         };
-        let booster = || (is_pushed() && self.policy.keeps_boosters()).then_some(Reason::Booster);
-        let kept = self
-            .policy
-            .reason(client, Some(&step.start.origin))
-            .or_else(booster);
+        // These two come first, so that the others mean a boost that the fix would remove.
+        let kept = if self.policy.is_in_a_box(step.start.origin) {
+            Some(Reason::Box)
+        } else if is_pushed() && self.policy.keeps_boosters() {
+            Some(Reason::Booster)
+        } else {
+            self.policy.reason(client)
+        };
         if verdict == Verdict::TakeDown {
             let boost = Boost {
                 client,

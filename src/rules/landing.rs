@@ -6,11 +6,11 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use nojump_movement::landing::{self, Buttons, Flight};
-use nojump_movement::step::Vector;
+use nojump_movement::landing::{self, Buttons, Flight, Landed};
+use nojump_movement::step::{Motion, Vector};
 
 use super::policy::Policy;
-use crate::moves::{CLIENT_SLOTS, Roster, Rule, Tick};
+use crate::moves::{CLIENT_SLOTS, Player, Roster, Rule, Tick};
 use crate::sys::sourcemod::Client;
 
 pub struct LandingRule {
@@ -26,10 +26,43 @@ pub struct LandingRule {
 struct Track {
     flight: Flight,
     halving: Cell<Halving>,
-    /// As the landing move ended, with the fall's vertical speed.
-    landed: Cell<Vector>,
-    /// Whether the player had base velocity in the frame after the landing.
-    was_pushed: Cell<bool>,
+    landed: Cell<Landed>,
+    /// None until a frame has followed the landing. A client can send several moves in one.
+    push: Cell<Option<Push>>,
+}
+
+/// What the map has done to a player since they landed.
+#[derive(Clone, Copy)]
+enum Push {
+    None,
+    /// The game turns it into velocity once nothing renews it.
+    BaseVelocity,
+    Impulse,
+}
+
+impl Track {
+    fn halve(&self, velocity: &mut Vector, has_base_velocity: bool) {
+        let was_pushed = match self.push.get() {
+            None => !self.landed.get().could_slow_or_slide_to(velocity),
+            Some(Push::None) => false,
+            Some(Push::BaseVelocity) => !has_base_velocity,
+            Some(Push::Impulse) => true,
+        };
+        self.landed.get().halve(velocity, was_pushed);
+    }
+
+    /// Triggers have acted by now, and plugins' speed limits have not.
+    fn look_for_a_push(&self, player: Player) {
+        self.push.set(Some(
+            if self.landed.get().was_pushed_to(&player.motion().velocity) {
+                Push::Impulse
+            } else if player.may_have_base_velocity() {
+                Push::BaseVelocity
+            } else {
+                Push::None
+            },
+        ));
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -84,7 +117,7 @@ impl Rule for LandingRule {
 
     #[inline(always)]
     fn before_tick(&self, tick: &mut Tick) -> bool {
-        let player = tick.body.player;
+        let player = tick.player;
         if !self.policy.landing_rule_applies(player.client) {
             self.client_left(player.client);
             return false;
@@ -94,16 +127,14 @@ impl Rule for LandingRule {
             track.halving.take();
         } else if track.halving.get() == Halving::Due {
             track.halving.take();
-            // The game turns base velocity into velocity once nothing pushes any more.
-            let has_folded = track.was_pushed.get() && !player.may_have_base_velocity();
-            landing::halve(tick.velocity, &track.landed.get(), has_folded);
+            track.halve(tick.velocity, player.may_have_base_velocity());
         }
         true
     }
 
     #[inline(always)]
     fn after_tick(&self, tick: &Tick) {
-        let track = self.track(tick.body.player.client);
+        let track = self.track(tick.player.client);
         if track.flight.end(tick) {
             let ask = self.policy.listeners().landing;
             track.halving.set(if ask {
@@ -111,12 +142,12 @@ impl Rule for LandingRule {
             } else {
                 Halving::Due
             });
-            track.landed.set([
-                tick.velocity[0],
-                tick.velocity[1],
-                track.flight.vertical_speed(),
-            ]);
-            track.was_pushed.set(false);
+            let end = Motion {
+                origin: *tick.origin,
+                velocity: *tick.velocity,
+            };
+            track.landed.set(Landed::new(&tick.player.motion(), &end));
+            track.push.set(None);
             self.has_landings.set(true);
             self.has_questions.set(self.has_questions.get() || ask);
             tick.alarm.ring();
@@ -125,14 +156,10 @@ impl Rule for LandingRule {
 
     fn between_moves(&self, roster: &Roster) {
         if self.has_landings.take() {
-            for client in (0..=Client::MAX)
-                .filter(|&client| self.track(client).halving.get() != Halving::None)
-            {
-                self.track(client).was_pushed.set(
-                    roster
-                        .get(client)
-                        .is_some_and(|player| player.may_have_base_velocity()),
-                );
+            let landed = (0..=Client::MAX)
+                .filter(|&client| self.track(client).halving.get() != Halving::None);
+            for player in landed.filter_map(|client| roster.get(client)) {
+                self.track(player.client).look_for_a_push(player);
             }
         }
         // Ticks are not followed while no one wants the rule.
@@ -157,18 +184,18 @@ impl landing::Player for Tick<'_> {
     }
 
     fn is_grounded(&self) -> bool {
-        self.body.is_grounded()
+        self.player.is_grounded()
     }
 
     fn is_walking(&self) -> bool {
-        self.body.is_walking()
+        self.player.is_walking()
     }
 
     fn is_in_deep_water(&self) -> bool {
-        self.body.is_in_deep_water()
+        self.player.is_in_deep_water()
     }
 
     fn buttons(&self) -> Buttons {
-        self.body.buttons()
+        self.player.buttons()
     }
 }

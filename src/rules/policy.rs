@@ -165,26 +165,20 @@ impl Policy {
         self.summary().is_plain_but_for_boxes && !self.is_in_a_box(*origin)
     }
 
-    fn is_in_a_box(&self, origin: Vector) -> bool {
+    pub fn is_in_a_box(&self, origin: Vector) -> bool {
         let is_in_any = |four: &[Bounds; 4]| four.iter().any(|bounds| bounds.contains(&origin));
         self.boxes_by_four.borrow().iter().any(is_in_any)
     }
 
-    /// Why a client keeps the boost, boosters aside. Client 0 stands for the server.
-    pub fn reason(&self, client: Client, origin: Option<&Vector>) -> Option<Reason> {
-        let (rule, own) = (self.map_rule(), self.choices(client).fix);
-        if own != Some(true) && !self.convars().fix.is_on() {
-            return Some(Reason::Off);
-        }
-        let Some(rule) = &*rule else {
-            return Some(Reason::Fault);
-        };
-        if own != Some(true) && !rule.enabled {
-            Some(Reason::Rule)
-        } else if own == Some(false) {
-            Some(Reason::Client)
-        } else {
-            self.is_in_a_box(*origin?).then_some(Reason::Box)
+    /// Why a client keeps the boost everywhere. Client 0 stands for the server.
+    pub fn reason(&self, client: Client) -> Option<Reason> {
+        let map_allows = self.map_rule().as_ref().map(|rule| rule.enabled);
+        match (self.choices(client).fix, map_allows) {
+            (None | Some(false), _) if !self.convars().fix.is_on() => Some(Reason::Off),
+            (_, None) => Some(Reason::Fault),
+            (None | Some(false), Some(false)) => Some(Reason::Rule),
+            (Some(false), _) => Some(Reason::Client),
+            _ => None,
         }
     }
 

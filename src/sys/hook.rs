@@ -4,6 +4,7 @@
 mod frame;
 mod patch;
 pub mod recorder;
+pub mod recording;
 mod shim;
 mod stub;
 #[cfg(test)]

@@ -95,6 +95,10 @@ fn the_landing_rule_halves_the_players_speed_and_not_the_maps_push() {
         "pad=-100,40,0",
         "pad=0,90,300 rngfix",
         "impulse=500,0,0",
+        "impulse=-200,0,0",
+        "impulse=-400,0,0",
+        "impulse=0,30,0",
+        "impulse=300,0,0 hover",
         "impulse=0,-300,400",
         "impulse=-900,0,0 autohop",
     ];

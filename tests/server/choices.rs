@@ -96,6 +96,17 @@ fn server_cfg_wins_over_the_old_plugins_config() {
 }
 
 #[test]
+fn server_cfg_wins_over_what_the_old_plugins_config_runs() {
+    let setup = Setup::default()
+        .file(OLD_CONFIG, "exec more")
+        .file("cfg/more.cfg", "nojump_boost_fix 1");
+    setup
+        .file("cfg/server.cfg", "nojump_boost_fix 0")
+        .start()
+        .after("changelevel surf_mesa", false);
+}
+
+#[test]
 fn server_cfg_holds_when_the_load_is_mended_later() {
     for setup in every_target() {
         let setup = setup
@@ -109,6 +120,12 @@ fn server_cfg_holds_when_the_load_is_mended_later() {
         server.after("sm exts unload 1\nsm exts load nojump_boost_fix", false);
         server.expect_status(&["nojump_boost_fix is 0", "nojump_vrgi 1"]);
         server.after("nojump_boost_fix 1\nsm exts reload 1", true);
+
+        server.write(CUSTOM_GAMEDATA, "Games {");
+        server.run("sm exts unload 1\nchangelevel surf_mock");
+        fs::remove_file(server.path(CUSTOM_GAMEDATA)).unwrap();
+        server.after("sm exts unload 1\nsm exts load nojump_boost_fix", false);
+        server.after("nojump_boost_fix 1\nmock_autoload 0\nsm exts unload 1\nchangelevel surf_mesa\nsm exts load nojump_boost_fix", false);
     }
 }
 

@@ -148,8 +148,8 @@ fn a_failed_reload_keeps_its_natives_owner_and_can_be_retried() {
             .contains("nojump_boost_fix.games.txt")
     );
     server.expect(
-        "mock_native NoJump_IsActive 0",
-        &["error: NoJump Boost Fix is not running"],
+        "mock_native NoJump_IsActive 1\nmock_native NoJump_GetReason 0",
+        &["IsActive = 0", "GetReason = 6"],
     );
     server.expect("sm exts list", &["<FAILED>", "nojump_boost_fix.games.txt"]);
 

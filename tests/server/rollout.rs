@@ -59,7 +59,10 @@ fn each_map_ends_with_one_line_in_the_log() {
             [1, 7, 1]
         );
         assert_eq!(
-            [&busiest["speed_without_fix"], &busiest["speed_with_fix"]],
+            [
+                &busiest["speed_with_boost"],
+                &busiest["speed_without_boost"]
+            ],
             [1090.0, 866.0]
         );
         assert_eq!(
@@ -75,6 +78,11 @@ fn watching_with_the_fix_off_changes_no_move() {
         .file("cfg/server.cfg", "nojump_boost_fix 0\nnojump_log 1")
         .start();
     server.assert_replay(false);
+    // The fix would not change this one.
+    server.expect(
+        "mock_booster 30 700 0 300\nsm nojump spots",
+        &["booster 1\n"],
+    );
     server.run("changelevel surf_mesa");
     let boosts = crate::vectors::all()
         .iter()

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use crate::step::{SLIDE_SPEED, Vector, same};
+use crate::step::{Motion, SLIDE_SPEED, Vector, same};
 
 /// The share of horizontal speed that a halved landing keeps.
 const SPEED_KEPT: f32 = 0.5;
@@ -53,19 +53,46 @@ pub fn halves(takeoff: Takeoff, landing: Landing) -> bool {
     }
 }
 
-/// Halves the speed that a player landed with, and leaves what a map's push has added since.
-///
-/// `landed` is their velocity as the landing move ended, with the fall's vertical speed. RNGFix
-/// rebuilds it by sliding it along the ground, so any velocity that such a slide could give is the
-/// player's own, unless the game is known to have folded base velocity into it.
-pub fn halve(velocity: &mut Vector, landed: &Vector, has_folded: bool) {
-    /// More than a tick of gravity adds to the fall.
-    const SLACK: f32 = 25.0;
-    let [x, y, _] = *velocity;
-    let gain = x * (x - landed[0]) + y * (y - landed[1]);
-    let is_own = !has_folded && gain <= ((landed[2].abs() + SLACK) / 2.0).powi(2);
-    for axis in 0..2 {
-        velocity[axis] -= (1.0 - SPEED_KEPT) * if is_own { velocity[axis] } else { landed[axis] };
+/// A player as their landing move ended, to tell their own speed from what a map adds afterwards.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Landed {
+    velocity: [f32; 2],
+    /// The speed of the fall, if the move ended above the ground. RNGFix then rebuilds the velocity.
+    unspent_fall: Option<f32>,
+}
+
+impl Landed {
+    pub fn new(start: &Motion, end: &Motion) -> Self {
+        let ([x, y, _], fall) = (end.velocity, -start.velocity[2]);
+        let [across, along, rise] = [0, 1, 2].map(|axis| end.origin[axis] - start.origin[axis]);
+        // The move's distance and speed give its time.
+        let met_the_ground =
+            -rise * (x * x + y * y).sqrt() < fall * (across * across + along * along).sqrt();
+        Self {
+            velocity: [x, y],
+            unspent_fall: (!met_the_ground).then_some(fall.abs()),
+        }
+    }
+
+    /// For a velocity that only triggers and RNGFix have had the chance to change.
+    pub fn was_pushed_to(&self, velocity: &Vector) -> bool {
+        velocity[..2] != self.velocity
+            && !(self.unspent_fall.is_some() && self.could_slow_or_slide_to(velocity))
+    }
+
+    /// Whether sliding along some surface could give this velocity. A plugin's speed limit can too.
+    pub fn could_slow_or_slide_to(&self, &[x, y, _]: &Vector) -> bool {
+        /// More than a tick of gravity adds to the fall.
+        const SLACK: f32 = 25.0;
+        let fall = self.unspent_fall.map_or(0.0, |fall| fall + SLACK);
+        x * (x - self.velocity[0]) + y * (y - self.velocity[1]) <= fall * fall / 4.0
+    }
+
+    /// Halves the player's own speed, which without a push is all of it.
+    pub fn halve(&self, velocity: &mut Vector, was_pushed: bool) {
+        for (part, landed) in velocity.iter_mut().zip(self.velocity) {
+            *part -= (1.0 - SPEED_KEPT) * if was_pushed { landed } else { *part };
+        }
     }
 }
 
@@ -124,11 +151,6 @@ impl Flight {
         self.origin.set(*origin);
     }
 
-    /// As the last move began.
-    pub fn vertical_speed(&self) -> f32 {
-        self.vertical_speed.get()
-    }
-
     pub fn forget(&self) {
         self.phase.set(Phase::Unknown);
     }
@@ -142,7 +164,6 @@ impl Flight {
         same(player.origin(), &self.origin.get()) || self.follow_to(player.origin())
     }
 
-    #[cold]
     fn follow_to(&self, origin: &Vector) -> bool {
         let limit = match self.phase.get() {
             Phase::Flying => TELEPORT_IN_AIR,

@@ -4,7 +4,7 @@
 //! exceptions pass through it. It knows nothing of the function's signature: it leaves the argument
 //! registers as they were, and passes on a copy of the stack's first [`COPIED_BYTES`].
 
-use super::Stub;
+use super::stub::Stub;
 
 pub const WORD: usize = size_of::<usize>();
 /// Room for 8 more arguments than any function that we hook has today.

@@ -7,7 +7,7 @@ use nojump_finder::prologue::{self, JUMP_BYTES};
 use nojump_formats::platform::Platform;
 use region::Protection;
 
-use super::Stub;
+use super::stub::Stub;
 use crate::Result;
 use crate::sys::module::Module;
 use crate::sys::thread::{Global, MainThread};

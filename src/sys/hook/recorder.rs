@@ -1,134 +1,16 @@
 //! The shims for a proven StepMove and TryPlayerMove. They copy the move data in assembly, which
 //! needs no argument register, and run Rust only once StepMove has returned.
 
-use std::cell::Cell;
 use std::mem::offset_of;
-
-use nojump_movement::step::{Motion, Step, Vector};
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::frame::{Frame, with_state};
+use super::recording::{Fields, Offsets, Recording, SAMPLE};
 use super::stub::{DECLINE, PAGE, RECORD, Route, Shim, Stub};
-
-const SAMPLE: usize = size_of::<Sample>();
-/// In place of a count, once the samples have been used.
-const SPENT: usize = 1 << 30;
-
-/// Byte offsets: of the move data's pointer in the movement object, and of the move data's fields.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub struct Offsets {
-    pub move_data: usize,
-    pub origin: usize,
-    pub velocity: usize,
-    pub step_height: usize,
-}
-
-/// A vector is copied in one piece with the 4 bytes before it, as those after it may not exist.
-#[repr(C, align(32))]
-struct Sample {
-    before: f32,
-    motion: Motion,
-    step_height: f32,
-}
-
-/// Where a call's move data and its fields are.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Fields {
-    pub move_data: usize,
-    pub origin: *mut Vector,
-    pub velocity: *mut Vector,
-    pub step_height: *mut f32,
-}
-
-/// One call of StepMove. The shims' lies in TryPlayerMove's stub, and so outlives any call.
-#[repr(C)]
-pub struct Recorder {
-    offsets: Cell<Offsets>,
-    fields: Cell<Fields>,
-    /// The size of a sample for each call of TryPlayerMove so far.
-    filled: Cell<usize>,
-    start: Cell<Sample>,
-    trials: [Cell<Sample>; 2],
-}
-
-pub enum Recording {
-    Whole,
-    /// StepMove made one move and kept it, as in games that give no boost.
-    OneMove,
-    /// StepMove ran again within this call, or the hooks were replaced.
-    Spoiled,
-    /// TryPlayerMove was not called twice.
-    Hidden,
-}
-
-impl Recorder {
-    /// For a call that was watched without the shims. `motions` are the start, down and up.
-    pub fn of(fields: Fields, motions: [Motion; 3], step_height: f32) -> Self {
-        let [start, down, up] = motions.map(|motion| {
-            Cell::new(Sample {
-                before: 0.0,
-                motion,
-                step_height,
-            })
-        });
-        Self {
-            offsets: Cell::default(),
-            fields: Cell::new(fields),
-            filled: Cell::new(SPENT),
-            start,
-            trials: [down, up],
-        }
-    }
-
-    pub(super) fn discard(&self) {
-        self.filled.set(SPENT);
-    }
-
-    pub fn move_data(&self) -> usize {
-        self.fields.get().move_data
-    }
-
-    /// # Safety
-    /// StepMove has just returned to its shim.
-    pub unsafe fn finish(&self) -> Recording {
-        let filled = self.filled.replace(SPENT);
-        if filled == 2 * SAMPLE {
-            return Recording::Whole;
-        }
-        std::hint::cold_path();
-        // SAFETY: the caller's promise.
-        let kept_down = || unsafe { *self.step().velocity == self.step().down.velocity };
-        match filled {
-            SPENT.. => Recording::Spoiled,
-            SAMPLE if kept_down() => Recording::OneMove,
-            _ => Recording::Hidden,
-        }
-    }
-
-    /// # Safety
-    /// The recorded call has just returned, its fields are proven, and only one step is in use.
-    pub unsafe fn step(&self) -> Step<'_> {
-        let fields = self.fields.get();
-        // SAFETY: the caller's promise. Proven fields do not overlap.
-        unsafe {
-            let start = &*self.start.as_ptr();
-            Step {
-                start: &start.motion,
-                start_step_height: &start.step_height,
-                down: &(*self.trials[0].as_ptr()).motion,
-                up: &(*self.trials[1].as_ptr()).motion,
-                origin: &mut *fields.origin,
-                velocity: &mut *fields.velocity,
-                step_height: &mut *fields.step_height,
-            }
-        }
-    }
-}
 
 /// Runs after each StepMove. It must not allocate, lock or call the system.
 pub trait AfterStep {
-    fn after_step(&self, frame: &Frame, recorder: &Recorder);
+    fn after_step(&self, frame: &Frame, recording: &Recording);
 }
 
 /// Has these two stubs record each step move, for `S`.
@@ -136,11 +18,13 @@ pub trait AfterStep {
 /// # Safety
 /// Calls have proven both functions and the offsets, and the state of `step` is an `S`.
 pub unsafe fn record<S: AfterStep>(step: &Stub, trial: &'static Stub, offsets: Offsets) {
-    trial.recorder.offsets.set(offsets);
-    (trial.recorder.fields).update(|fields| Fields {
+    trial.recording.offsets.set(offsets);
+    (trial.recording.fields).update(|fields| Fields {
         move_data: 0,
         ..fields
     });
+    let shim: unsafe extern "C" fn() = trial_move;
+    trial.recording_shim.store(shim as usize, Relaxed);
     step.partner.set(Some(trial));
     // SAFETY: the caller's promise.
     unsafe { step.set_shim(Shim(step_move::<S>)) };
@@ -154,15 +38,15 @@ from_shim! {
             with_state(pointer, |state: &S, frame| {
                 let trial = frame.stub.partner.get().unwrap_unchecked();
                 trial.rest();
-                state.after_step(frame, &trial.recorder)
+                state.after_step(frame, &trial.recording)
             })
         };
     }
 }
 
-const RECORDER: usize = offset_of!(Stub, recorder);
-const FIELDS: usize = RECORDER + offset_of!(Recorder, fields);
-const OFFSETS: usize = RECORDER + offset_of!(Recorder, offsets);
+const RECORDING: usize = offset_of!(Stub, recording);
+const FIELDS: usize = RECORDING + offset_of!(Recording, fields);
+const OFFSETS: usize = RECORDING + offset_of!(Recording, offsets);
 
 #[unsafe(naked)]
 unsafe extern "C" fn step_move<S: AfterStep>() {
@@ -210,15 +94,15 @@ unsafe extern "C" fn step_move<S: AfterStep>() {
         origin = const FIELDS + offset_of!(Fields, origin),
         velocity = const FIELDS + offset_of!(Fields, velocity),
         step_height = const FIELDS + offset_of!(Fields, step_height),
-        filled = const RECORDER + offset_of!(Recorder, filled),
-        start = const RECORDER + offset_of!(Recorder, start),
+        filled = const RECORDING + offset_of!(Recording, filled),
+        start = const RECORDING + offset_of!(Recording, start),
     )
 }
 
 /// A third call overwrites the first sample, and is noticed by the count.
 #[unsafe(naked)]
-pub(super) unsafe extern "C" fn trial() {
-    shim!(trial;
+unsafe extern "C" fn trial_move() {
+    shim!(trial_move;
         copy_arguments!(),
         r"mov \A, [\BP - {word}]; call \PTR ptr [\A + {original}]",
         r"mov \C, [\BP - {word}]",
@@ -229,8 +113,8 @@ pub(super) unsafe extern "C" fn trial() {
         original = const offset_of!(Stub, original),
         origin = const FIELDS + offset_of!(Fields, origin),
         velocity = const FIELDS + offset_of!(Fields, velocity),
-        filled = const RECORDER + offset_of!(Recorder, filled),
-        trials = const RECORDER + offset_of!(Recorder, trials),
+        filled = const RECORDING + offset_of!(Recording, filled),
+        trials = const RECORDING + offset_of!(Recording, trials),
         sample = const SAMPLE,
     )
 }

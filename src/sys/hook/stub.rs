@@ -20,7 +20,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use region::Protection;
 
-use super::recorder::Recorder;
+use super::recording::Recording;
 use crate::Result;
 use crate::sys::convar::Flag;
 use crate::sys::thread::{Global, MainThread};
@@ -55,7 +55,7 @@ pub struct Stub {
     pub(super) target: AtomicUsize,
     pub(super) original: AtomicUsize,
     shim: AtomicUsize,
-    recording_shim: AtomicUsize,
+    pub(super) recording_shim: AtomicUsize,
     pub(super) gate: AtomicUsize,
     me: AtomicUsize,
     pub(super) calls: AtomicU32,
@@ -64,9 +64,9 @@ pub struct Stub {
     /// What the shim's Rust side works on. Null once retired.
     pub(super) state: Cell<*const ()>,
     pub(super) tag: Cell<usize>,
-    /// On StepMove, the stub on TryPlayerMove, whose recorder it fills.
+    /// On StepMove, the stub on TryPlayerMove, whose recording it fills.
     pub(super) partner: Cell<Option<&'static Stub>>,
-    pub recorder: Recorder,
+    pub(super) recording: Recording,
 }
 
 impl Stub {
@@ -82,8 +82,6 @@ impl Stub {
         // SAFETY: fresh zeroed memory that is never freed, and zeros are valid for every field.
         let stub = unsafe { &*(address as *const Self) };
         stub.me.store(address, Relaxed);
-        let recording_shim: unsafe extern "C" fn() = super::recorder::trial;
-        stub.recording_shim.store(recording_shim as usize, Relaxed);
         stub.set_gate(Flag::OFF);
         Ok(stub)
     }
@@ -143,7 +141,7 @@ impl Stub {
         self.state.set(std::ptr::null());
         self.set_route(Route::Closed);
         self.set_gate(Flag::OFF);
-        self.recorder.discard();
+        self.recording.discard();
     }
 
     pub fn is_retired(&self) -> bool {

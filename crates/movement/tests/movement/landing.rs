@@ -2,8 +2,8 @@
 //! counterpart in Source: force jump (11), kicks (14), and a backwards jump with no height (18).
 //! Spin Glitch (13) is a forward, tested in the server.
 
-use nojump_movement::landing::{Buttons, Flight, Landing, Player, Takeoff, halves};
-use nojump_movement::step::Vector;
+use nojump_movement::landing::{Buttons, Flight, Landed, Landing, Player, Takeoff, halves};
+use nojump_movement::step::{Motion, Vector};
 use proptest::prelude::*;
 
 const FLOOR: f32 = 512.0;
@@ -221,5 +221,40 @@ proptest! {
             let crouched = Landing { crouched: true, ..landing(drop, speed) };
             prop_assert!(!halves(takeoff, crouched));
         }
+    }
+}
+
+/// One tick at 400 u/s along X, whose fall the ground cuts to this share.
+fn landed(fall: f32, share: f32) -> Landed {
+    let start = Motion {
+        origin: [0.0; 3],
+        velocity: [400.0, 0.0, -fall],
+    };
+    Landed::new(
+        &start,
+        &Motion {
+            origin: [6.0, 0.0, -(fall + 6.0) * 0.015 * share],
+            velocity: [400.0, 0.0, 0.0],
+        },
+    )
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn what_rngfix_rebuilds_is_the_players_own(fall in 0.0..3000.0_f32, tilt in 0.0..0.79_f32, yaw in 0.0..6.3_f32) {
+        let (normal, arrival) = ([tilt.sin() * yaw.cos(), tilt.sin() * yaw.sin(), tilt.cos()], [400.0, 0.0, -fall - 6.0]);
+        let into: f32 = (0..3).map(|axis| normal[axis] * arrival[axis]).sum();
+        let rebuilt: Vector = std::array::from_fn(|axis| arrival[axis] - normal[axis] * into);
+        prop_assert!(!landed(fall, 1.0).was_pushed_to(&rebuilt));
+    }
+
+    #[test]
+    fn after_meeting_the_ground_any_push_is_kept_whole(fall in 200.0..3000.0_f32, share in 0.0..0.9_f32, push in prop::array::uniform2(-900.0..900.0_f32)) {
+        let (landed, mut velocity) = (landed(fall, share), [400.0 + push[0], push[1], 7.0]);
+        let was_pushed = landed.was_pushed_to(&velocity);
+        landed.halve(&mut velocity, was_pushed);
+        prop_assert_eq!(velocity, [400.0 + push[0] - 200.0, push[1], 7.0]);
     }
 }
