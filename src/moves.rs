@@ -70,7 +70,7 @@ impl<R: Rule> Moves<R> {
 
     pub fn start_map(&mut self) {
         self.follower.game.forget_heap_block();
-        self.follower.misses.on_this_map().set(0);
+        self.follower.misses.on_this_map.set(0);
         self.ticks.take_if(|ticks| ticks.is_err());
         self.count_step_moves();
         (self.step_moves, self.renewals_logged) = (0, 0);

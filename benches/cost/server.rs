@@ -21,6 +21,8 @@ pub fn natives() {
         ("IsActive 1", ", on a map with a box", Some(boxed)),
         ("IsClientExempt 1", "", None),
         ("SetClientExempt 1 1", "", None),
+        ("GetReason 1", "", None),
+        ("SetClientFix 1 2", "", None),
         ("IsLandingRuleActive 1", "", None),
         ("GetClientLandingRule 1", "", None),
         ("SetClientLandingRule 1 2", "", None),
@@ -95,18 +97,26 @@ pub fn rules() {
         }));
         Setup::default().file(RULES, harness::rules(&lines)).start()
     });
-    let rounds = Vec::from_iter((0..21).map(|_| {
-        servers
-            .each_mut()
-            .map(|server| milliseconds(server, "changelevel surf_utopia_njv"))
-    }));
-    for (column, (count, target)) in sizes.into_iter().enumerate() {
-        let time = median(rounds.iter().map(|round| round[column]));
-        row(
-            &format!("a map change, {count} in the rules file"),
-            &format!("{time:.2} ms"),
-            target,
-        );
+    // An edit rewrites the file, and so reads it in full.
+    let deeds = [
+        ("a map change", "changelevel surf_utopia_njv"),
+        ("two edits", "sm nojump map off\nsm nojump map default"),
+    ];
+    for (deed, commands) in deeds {
+        let rounds = Vec::from_iter((0..21).map(|_| {
+            servers
+                .each_mut()
+                .map(|server| milliseconds(server, commands))
+        }));
+        for (column, (count, target)) in sizes.into_iter().enumerate() {
+            let time = median(rounds.iter().map(|round| round[column]));
+            let target = if deed == deeds[0].0 { target } else { "" };
+            row(
+                &format!("{deed}, {count} in the rules file"),
+                &format!("{time:.2} ms"),
+                target,
+            );
+        }
     }
 }
 

@@ -71,7 +71,7 @@ fn switch(word: &str) -> Planned {
     let (setting, done) = match word.to_ascii_lowercase().as_str() {
         "on" | "1" => (Some(true), "the map's rule now says on"),
         "off" | "0" => (Some(false), "the map's rule now says off"),
-        "default" => (None, "the map now follows the other rules"),
+        "default" => (None, "the map is now switched as the other rules say"),
         _ => return Err("say `sm nojump map on`, `off` or `default`".into()),
     };
     Ok((Edit::Switch(setting), done.into()))

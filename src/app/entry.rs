@@ -5,7 +5,7 @@ use std::ffi::{CString, c_char};
 
 use nojump_formats::gamedata::Gamedata;
 use nojump_formats::platform::Platform;
-use nojump_formats::sourcemod::Build;
+use nojump_formats::sourcemod::{Build, UNREADABLE_BUILD};
 
 use super::configs::Settings;
 use super::extension::Extension;
@@ -218,7 +218,7 @@ entries! {
     fn api_version() -> u32, or 8 => |_, lasting: &Lasting| lasting.build.get().map_or(8, Build::api);
 
     fn on_load(me: Object, share: IShareSys, error: *mut c_char, room: usize, late: bool) -> bool, or false => |main, lasting: &Lasting| {
-        let build = lasting.build.get().ok_or("SourceMod's version cannot be read. Install an official build.".into());
+        let build = lasting.build.get().ok_or(UNREADABLE_BUILD.into());
         // SAFETY: these are SourceMod's arguments.
         let host = build.and_then(|build| unsafe { Host::connect(build, me, share) });
         let outcome = host.and_then(|host| load(main, lasting, host, !late, room));
@@ -238,7 +238,9 @@ entries! {
     };
 
     fn query_running(error: *mut c_char, room: usize) -> bool, or false => |main, lasting: &Lasting| {
-        let fault = || loaded::quietly(main, |it| Some(format!("The fix is off: {}", it.state().fault()?)))?;
+        // SourceMod gives no buffer when it decides whether a plugin that needs us may load. The
+        // natives work through any fault, and a refused timer would stay refused once it is mended.
+        let fault = || loaded::quietly(main, |it| Some(format!("The fix is off: {}", it.state().fault().filter(|_| room > 0)?)))?;
         // SAFETY: these are SourceMod's arguments.
         unsafe { report(lasting.reload_error.borrow().clone().or_else(fault), error, room) }
     };

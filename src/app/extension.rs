@@ -33,6 +33,8 @@ pub struct Extension {
     pub gamedata: Gamedata,
     pub rules_file: RulesFile,
     pub findings: Findings,
+    /// What was noticed of gamedata and SourceMod as we loaded.
+    pub warnings: Vec<String>,
     /// Empty between maps.
     pub map: String,
 }
@@ -51,8 +53,8 @@ impl Extension {
             .notes
             .iter()
             .for_each(|note| log::info!("{note}"));
-        (gamedata.warnings().iter().chain(&host.limits()))
-            .for_each(|warning| log::warn!("{warning}"));
+        let warnings = [gamedata.warnings(), &host.limits()].concat();
+        warnings.iter().for_each(|warning| log::warn!("{warning}"));
         let switches = Switches::register(main, console)?;
         let policy = Rc::new(Policy::new(switches.values()));
         let mut extension = Self {
@@ -63,6 +65,7 @@ impl Extension {
             findings: Findings::default(),
             listeners: Listeners::default(),
             map: String::new(),
+            warnings,
             policy,
             switches,
             host,

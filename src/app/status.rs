@@ -54,8 +54,7 @@ pub fn status(extension: &mut Extension) -> String {
         host.players()
             .filter_map(|player| client(extension, &player)),
     );
-    lines.extend(host.limits());
-    lines.extend_from_slice(gamedata.warnings());
+    lines.extend_from_slice(&extension.warnings);
     lines.extend(configs::old_plugin_advice(host));
     lines.extend(extension.findings.describe_all(gamedata));
     lines.join("\n")

@@ -37,7 +37,9 @@ pub struct Misses {
     /// Since the last that could.
     run: Cell<u32>,
     was_bypassed: Cell<bool>,
-    on_this_map: Cell<u32>,
+    pub on_this_map: Cell<u32>,
+    /// A game may run a copy of StepMove from one caller, and the real one from another.
+    pub was_ever_bypassed: Cell<bool>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,10 +65,6 @@ impl Misses {
 
     pub fn end_run(&self) {
         self.run.set(0);
-    }
-
-    pub fn on_this_map(&self) -> &Cell<u32> {
-        &self.on_this_map
     }
 }
 
@@ -129,6 +127,9 @@ impl<R: Rule> Follower<R> {
         };
         misses.run.set(misses.run.get().saturating_add(weight));
         misses.was_bypassed.set(miss == Miss::Bypassed);
+        misses
+            .was_ever_bypassed
+            .update(|was| was || miss == Miss::Bypassed);
         misses
             .on_this_map
             .set(misses.on_this_map.get().saturating_add(1));

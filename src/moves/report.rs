@@ -60,8 +60,21 @@ impl<R: Rule> Moves<R> {
             .tick_misfits
             .last()
             .or((prover.open_ticks > 0).then_some(keys::VELOCITY));
-        let unproven = (prover.tick_misfits.fault().or(idle).map(Trouble::Gamedata))
-            .or(doubt.map(Trouble::Unproven));
+        // Once the offsets are proven, a call that does not fit them is not ProcessMovement's.
+        let blame = |key| {
+            prover
+                .proof
+                .vectors
+                .proven()
+                .map_or(key, |_| keys::PROCESS_MOVEMENT)
+        };
+        let unproven = (prover
+            .tick_misfits
+            .fault()
+            .map(blame)
+            .or(idle)
+            .map(Trouble::Gamedata))
+        .or(doubt.map(blame).map(Trouble::Unproven));
         hooks
             .iter()
             .find_map(hook_trouble)
@@ -122,6 +135,6 @@ impl<R: Rule> Moves<R> {
 
     /// The step moves on this map that could not be followed.
     pub fn missed_steps(&self) -> u32 {
-        self.follower.misses.on_this_map().get()
+        self.follower.misses.on_this_map.get()
     }
 }

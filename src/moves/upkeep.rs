@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use nojump_finder::proof::{Layout, Vectors};
 use nojump_finder::resolve::Candidate;
-use nojump_formats::gamedata::{Gamedata, keys};
+use nojump_formats::gamedata::{BEFORE_2025, Gamedata, keys};
 
 use super::alarm::Tripwire;
 use super::follower::Follower;
@@ -22,16 +22,14 @@ const MOST_RENEWALS_LOGGED: u32 = 16;
 impl<R: Rule> Moves<R> {
     /// Nothing is followed until [`Self::maintain`].
     pub fn install(main: MainThread, gamedata: &Gamedata, game: Game, rule: R) -> Result<Self> {
-        let prover = Prover::new(Layout {
-            player: gamedata.offset(keys::PLAYER)?,
-            move_data: gamedata.offset(keys::MOVE_DATA)?,
-            vectors: Vectors {
-                origin: gamedata.offset(keys::ORIGIN)?,
-                velocity: gamedata.offset(keys::VELOCITY)?,
-            },
-            step_height: gamedata.offset(keys::STEP_HEIGHT)?,
-            trace_plane: gamedata.offset(keys::TRACE_PLANE)?,
-        });
+        let mut prover = Prover::new(layout_in(gamedata)?);
+        if game.resolution.is_layout_assumed {
+            let mut older = gamedata.clone();
+            older.select_variant(BEFORE_2025);
+            let older = layout_in(&older)?;
+            prover.proof.vectors.allow(older.vectors);
+            prover.proof.step_height.allow(older.step_height);
+        }
         let follower = Rc::new(Follower::new(rule, game, prover));
         let found = &follower.game.resolution;
         Ok(Self {
@@ -100,10 +98,13 @@ impl<R: Rule> Moves<R> {
         self.flags = Tripwire::on_flags(flags);
         // A move that ends a run of misses does not ring.
         let is_busy = is_its_turn || is_contested || self.follower.misses.lasting().is_some();
+        let awaits_a_tick = self.ticks.is_some() && !self.follower.prover.borrow().has_seen_a_tick;
+        let longest = if awaits_a_tick { 100 } else { QUIET_FRAMES };
+        let until_next_look = self.next_look.wrapping_sub(self.frame) - 1;
         self.follower.alarm.set(if is_busy {
             0
         } else {
-            self.next_look.wrapping_sub(self.frame) - 1
+            until_next_look.min(longest)
         });
     }
 
@@ -212,7 +213,7 @@ impl<R: Rule> Moves<R> {
                     .is_displaced(&follower.game.resolution.step_move[hook.stub().tag()])
         };
         let has_reason = prover.right_steps.is_none()
-            || follower.misses.lasting().is_some()
+            || follower.misses.was_ever_bypassed.get()
             || self.steps.iter().any(may_be_bypassed);
         let looks = (has_reason || is_time_to_look) && self.rule().step_gate().is_on();
         self.update_gate();
@@ -231,6 +232,19 @@ impl<R: Rule> Moves<R> {
             })
         });
     }
+}
+
+fn layout_in(gamedata: &Gamedata) -> Result<Layout> {
+    Ok(Layout {
+        player: gamedata.offset(keys::PLAYER)?,
+        move_data: gamedata.offset(keys::MOVE_DATA)?,
+        vectors: Vectors {
+            origin: gamedata.offset(keys::ORIGIN)?,
+            velocity: gamedata.offset(keys::VELOCITY)?,
+        },
+        step_height: gamedata.offset(keys::STEP_HEIGHT)?,
+        trace_plane: gamedata.offset(keys::TRACE_PLANE)?,
+    })
 }
 
 /// Hooks each of the places where a function may be. It is enough that one can be hooked.

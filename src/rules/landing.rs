@@ -135,7 +135,7 @@ impl Rule for LandingRule {
     #[inline(always)]
     fn after_tick(&self, tick: &Tick) {
         let track = self.track(tick.player.client);
-        if track.flight.end(tick) {
+        if track.flight.end(tick, || tick.player.motion().velocity[2]) {
             let ask = self.policy.listeners().landing;
             track.halving.set(if ask {
                 Halving::UnlessSpared

@@ -172,6 +172,14 @@ fn any_source_2013_game_works_without_gamedata_of_its_own() {
 }
 
 #[test]
+fn an_older_game_that_shows_no_sign_of_its_age_is_fixed_from_the_first_move() {
+    let setup = Setup::default().game("css-2024").variable("MOCK_STRIP", 1);
+    let mut server = setup.option("--folder", "mod_x").start();
+    server.expect_status(&["assumed"]);
+    server.assert_replay(true);
+}
+
+#[test]
 fn a_game_without_the_boost_is_left_alone() {
     let setup = Setup::default()
         .option("--folder", "momentum")

@@ -75,6 +75,9 @@ fn a_copy_of_step_move_is_reported() {
         inlined.after("", false);
         assert!(!assert_truthful(&mut inlined, "inlined"));
         assert!(inlined.errors().contains("its own copy of StepMove"));
+        // One call of the real StepMove does not make the rest go unseen.
+        inlined.run("mock_inside ProcessMovement reenter\nmock_hop 0 300\nmock_stair 16 250");
+        assert!(!assert_truthful(&mut inlined, "inlined for one caller"));
 
         let mut server = setup.start();
         server.after("mock_listen NoJump_OnStateChanged", true);
@@ -121,8 +124,9 @@ fn moves_that_prove_nothing_are_no_fault() {
 
 #[test]
 fn stale_custom_gamedata_loses_to_shipped_and_is_named() {
-    for setup in every_target() {
-        let mut server = unrecognisable(setup).start();
+    let setups = every_target().map(|setup| (setup, "cstrike"));
+    for (setup, game) in setups.chain([(Setup::default(), "mod_x")]) {
+        let mut server = unrecognisable(setup).option("--folder", game).start();
         let platform = platform(&server);
         let slot = Gamedata::built_in("cstrike", platform)
             .offset(keys::STEP_MOVE)
@@ -130,7 +134,7 @@ fn stale_custom_gamedata_loses_to_shipped_and_is_named() {
         let stale = [(keys::STEP_MOVE, slot + 2), (keys::VELOCITY, 64)];
         server.write(
             CUSTOM_GAMEDATA,
-            gamedata::snippet("cstrike", platform, &stale, &[]),
+            gamedata::snippet(game, platform, &stale, &[]),
         );
         server.run(&format!(
             "sm exts reload 1\nmock_hop 0 400\n{}",

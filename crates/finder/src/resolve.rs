@@ -59,6 +59,8 @@ pub struct Resolution {
     pub layout: String,
     /// Whether that is the one from before February 2025.
     pub before_2025: bool,
+    /// Nothing tells, so it may be the older one after all.
+    pub is_layout_assumed: bool,
     /// One to five, best first.
     pub step_move: Vec<Candidate>,
     /// One to five, best first, each with a slot.

@@ -12,6 +12,8 @@ pub const NEWEST_CHECKED: Build = Build {
     number: Some(7407),
 };
 
+pub const UNREADABLE_BUILD: &str = "SourceMod's version cannot be read. Install an official build.";
+
 /// Whether this is the library that says which build is installed. Its neighbours in `bin` hold a
 /// version too, but an upgrade leaves old ones behind.
 pub fn is_core_file(file_name: &str) -> bool {

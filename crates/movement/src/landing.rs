@@ -140,24 +140,17 @@ pub struct Flight {
     phase: Cell<Phase>,
     /// Meaningful while flying.
     takeoff: Cell<Takeoff>,
-    /// Within a move, these two are as it began. Between moves, the origin is as the last ended.
+    /// Within a move, as it began. Between moves, as the last ended.
     origin: Cell<Vector>,
-    vertical_speed: Cell<f32>,
 }
 
 impl Flight {
-    /// For a player whose last move was not followed.
-    pub fn place(&self, origin: &Vector) {
-        self.origin.set(*origin);
-    }
-
     pub fn forget(&self) {
         self.phase.set(Phase::Unknown);
     }
 
     /// Returns false, and forgets the flight, if the player has been teleported since the last move.
     pub fn begin(&self, player: &impl Player) -> bool {
-        self.vertical_speed.set(player.vertical_speed());
         if player.is_grounded() {
             self.phase.set(Phase::Standing);
         }
@@ -174,35 +167,34 @@ impl Flight {
         if !is_near {
             self.forget();
         }
-        self.place(origin);
+        self.origin.set(*origin);
         is_near
     }
 
     /// Returns whether this move was a landing that halves the player's speed.
     #[inline(always)]
-    pub fn end(&self, player: &impl Player) -> bool {
+    pub fn end(&self, player: &impl Player, start_vertical_speed: impl FnOnce() -> f32) -> bool {
         let mut halved = false;
         if !player.is_walking() || player.is_in_deep_water() {
             self.forget();
         } else if player.is_grounded() {
             if self.phase.get() == Phase::Flying {
-                halved = halves(self.takeoff.get(), self.landing(player));
+                halved = halves(
+                    self.takeoff.get(),
+                    Landing {
+                        height: player.origin()[2],
+                        vertical_speed: start_vertical_speed(),
+                        crouched: player.buttons().holds(Buttons::DUCK),
+                    },
+                );
             }
             self.phase.set(Phase::Landed);
         } else if matches!(self.phase.get(), Phase::Landed | Phase::Standing) {
             self.takeoff.set(self.judge_takeoff(player));
             self.phase.set(Phase::Flying);
         }
-        self.place(player.origin());
+        self.origin.set(*player.origin());
         halved
-    }
-
-    fn landing(&self, player: &impl Player) -> Landing {
-        Landing {
-            height: player.origin()[2],
-            vertical_speed: self.vertical_speed.get(),
-            crouched: player.buttons().holds(Buttons::DUCK),
-        }
     }
 
     fn judge_takeoff(&self, player: &impl Player) -> Takeoff {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use nojump_formats::gamedata;
 use nojump_formats::platform::Platform;
 use nojump_formats::rules_file::RulesFile;
-use nojump_formats::sourcemod::Build;
+use nojump_formats::sourcemod::{Build, UNREADABLE_BUILD};
 use walkdir::WalkDir;
 
 use super::folder::GameFolder;
@@ -92,9 +92,7 @@ fn check_sourcemod(
                 let refusal = build.refusal().filter(|it| !report.problems.contains(it));
                 report.problems.extend(refusal);
             }
-            Ok(None) => report
-                .notes
-                .push(format!("{shown} does not show SourceMod's build")),
+            Ok(None) => report.problems.push(format!("{shown}: {UNREADABLE_BUILD}")),
             Err(error) => report.errors.push(format!("{error:#}")),
         }
     }

@@ -9,6 +9,8 @@ const VOTES_TO_REPAIR: u8 = 3;
 #[derive(Clone, Copy, Debug)]
 pub struct Claim<T> {
     expected: T,
+    /// What gamedata says of another layout that the game may have.
+    alternative: T,
     leader: T,
     votes: u8,
 }
@@ -17,9 +19,14 @@ impl<T: Copy + PartialEq> Claim<T> {
     pub fn new(expected: T) -> Self {
         Self {
             expected,
+            alternative: expected,
             leader: expected,
             votes: 0,
         }
+    }
+
+    pub fn allow(&mut self, alternative: T) {
+        self.alternative = alternative;
     }
 
     pub fn expected(&self) -> T {
@@ -27,7 +34,7 @@ impl<T: Copy + PartialEq> Claim<T> {
     }
 
     pub fn proven(&self) -> Option<T> {
-        let needed = if self.leader == self.expected {
+        let needed = if [self.expected, self.alternative].contains(&self.leader) {
             1
         } else {
             VOTES_TO_REPAIR

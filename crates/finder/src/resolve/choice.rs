@@ -50,7 +50,8 @@ pub fn choose(search: &Search) -> Result<Resolution, Error> {
     });
     Ok(Resolution {
         layout,
-        before_2025,
+        before_2025: before_2025 == Some(true),
+        is_layout_assumed: before_2025.is_none(),
         step_move: step_move.candidates(),
         try_player_move: try_player_move.candidates(),
         process_movement: process_movement.candidates(),
@@ -72,7 +73,7 @@ impl Choice<'_> {
             let is_custom = |entry: &Entry| entry.custom.is_some() && entry.place() == Some(place);
             self.recognises(place) || self.clues.entries().any(is_custom)
         };
-        if self.is_guess && places.iter().any(is_founded) {
+        if self.is_guess && places.iter().any(|&place| self.recognises(place)) {
             places.retain(is_founded);
         }
         distinct(places)

@@ -18,12 +18,12 @@ pub fn try_player_move_signature_key(before_2025: bool) -> &'static str {
     }
 }
 
-/// Whether the game is from before February 2025, and a description that says what told it.
-pub fn tell(search: &Search, try_player_move: Place) -> (bool, String) {
+/// Whether the game is from before February 2025, if anything tells, and a description that says what told it.
+pub fn tell(search: &Search, try_player_move: Place) -> (Option<bool>, String) {
     let platform = search.library.platform();
     let game = games::in_folder(search.gamedata.game());
     if !game.branch.changed_in_2025 {
-        return (false, game.title.into());
+        return (Some(false), game.title.into());
     }
     // The function itself goes first: an operator's signature may sit under either key.
     let by_symbol = || {
@@ -54,8 +54,13 @@ pub fn tell(search: &Search, try_player_move: Place) -> (bool, String) {
         .or_else(by_symbol)
         .or_else(by_return)
         .or_else(by_signature)
-        .unwrap_or((false, "assumed, as nothing tells"));
-    let era = if before_2025 { "before" } else { "since" };
+        .unzip();
+    let era = if before_2025 == Some(true) {
+        "before"
+    } else {
+        "since"
+    };
+    let reason = reason.unwrap_or("assumed, as nothing tells");
     (
         before_2025,
         format!("{} {era} February 2025, {reason}", game.title),

@@ -93,8 +93,10 @@ impl MapRules {
                     &writer::section(name, &writer::keys(&wanted)),
                 );
             }
-            (Some(own), Edit::Switch(None))
+            // Left behind, it would hold the map against wildcard rules that are written later.
+            (Some(own), Edit::Switch(None) | Edit::RemoveBox(_))
                 if own.tokens.0.len() < MAX_STRETCHES
+                    && (own.switch.is_none() || *edit == Edit::Switch(None))
                     && settings(self.matching(name).nth(1)).acts_like(&wanted) =>
             {
                 remove(&mut splices, own.tokens);

@@ -69,14 +69,19 @@ fn edits_read_as_if_made_by_hand() {
             "a { exempt 0 0 0 9 9 9 }",
         ),
         (
-            "a {\nexempt 0 0 0 1 1 1 // nojump: x\n}",
+            "a {\nfix on\nexempt 0 0 0 1 1 1 // nojump: x\n}",
             Edit::RemoveBox(0),
-            "a {\n}",
+            "a {\nfix on\n}",
+        ),
+        (
+            "b off\na {\nexempt 0 0 0 1 1 1 // nojump: x\n}",
+            Edit::RemoveBox(0),
+            "b off",
         ),
         (
             "a {\nexempt 0 0 0 1 1 1 // mine\n}",
             Edit::RemoveBox(0),
-            "a {\n// mine\n}",
+            "// mine",
         ),
     ] {
         for ending in ["\n", "\r\n", "\r"] {

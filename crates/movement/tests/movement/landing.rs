@@ -123,7 +123,7 @@ fn fly(
     let flight = Flight::default();
     let tick = |start: &Pose, end: &Pose| {
         flight.begin(start);
-        flight.end(end)
+        flight.end(end, || start.vertical_speed())
     };
     let standing = Pose {
         origin: [0.0, 0.0, FLOOR],
@@ -147,7 +147,7 @@ fn fly(
     };
     change(&mut falling, &mut landed);
 
-    flight.place(&standing.origin);
+    tick(&standing, &standing);
     assert!(!tick(&standing, &rising));
     let halved = tick(&falling, &landed);
     assert!(!tick(&landed, &landed), "a landing counts once");
@@ -206,7 +206,7 @@ fn a_fall_after_a_teleport_is_free_even_if_the_ground_flag_is_stale() {
         (at(499.0, false), at(0.0, true)),
     ] {
         flight.begin(&start);
-        assert!(!flight.end(&end));
+        assert!(!flight.end(&end, || start.vertical_speed()));
     }
 }
 
