@@ -45,18 +45,14 @@ impl Mapping {
 /// Metamod's loader, which comes earlier, shares the game library's name.
 pub fn find_interface(file_names: &[&str], interface: &str) -> Option<Object> {
     type Factory = unsafe extern "C" fn(*const c_char, *mut c_int) -> Option<Object>;
-    let is_named = |path: &PathBuf| {
-        path.file_name().is_some_and(|file| {
-            file_names
-                .iter()
-                .any(|name| file.eq_ignore_ascii_case(name))
-        })
+    let is_named = |file: &str| {
+        file_names
+            .iter()
+            .any(|name| file.eq_ignore_ascii_case(name))
     };
-    system::modules()
-        .map(|module| module.path)
+    Module::all_named(is_named)
         .rev()
-        .filter(is_named)
-        .find_map(|path| {
+        .find_map(|Module { path, .. }| {
             let library = system::open_loaded(&path).ok()?;
             // SAFETY: every Source library exports CreateInterface with this type.
             unsafe {
@@ -70,18 +66,12 @@ pub fn find_interface(file_names: &[&str], interface: &str) -> Option<Object> {
 
 impl Module {
     pub fn containing(address: usize) -> Option<Self> {
-        system::modules().find(|module| module.mapping_at(address).is_some())
+        system::modules(|_, extent| extent.contains(&address)).next()
     }
 
-    pub fn named(is_wanted: impl Fn(&str) -> bool) -> Option<Self> {
-        system::modules().find(|module| {
-            is_wanted(
-                &module
-                    .path
-                    .file_name()
-                    .unwrap_or_default()
-                    .to_string_lossy(),
-            )
+    pub fn all_named(is_wanted: impl Fn(&str) -> bool) -> impl DoubleEndedIterator<Item = Self> {
+        system::modules(move |path, _| {
+            is_wanted(&path.file_name().unwrap_or_default().to_string_lossy())
         })
     }
 

@@ -25,7 +25,7 @@ use crate::Result;
 /// The build that is running, from the text in its own library that is also the default of
 /// `sourcemod_version`. Unlike the console, that can be read on any engine.
 pub fn running_build() -> Option<Build> {
-    let core = Module::named(is_core_file)?;
+    let core = Module::all_named(is_core_file).next()?;
     let mut constants = core
         .mappings
         .iter()

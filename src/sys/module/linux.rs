@@ -1,6 +1,7 @@
 //! Loaded libraries, from the dynamic loader's own list.
 
 use std::ffi::{CStr, OsStr, c_int, c_void};
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -13,11 +14,16 @@ pub fn open_loaded(path: &Path) -> Result<Library, libloading::Error> {
     unsafe { Library::open(Some(path), libc::RTLD_LAZY | libc::RTLD_NOLOAD) }
 }
 
-pub fn modules() -> impl DoubleEndedIterator<Item = Module> {
+/// Those with a wanted path and part.
+pub fn modules(
+    is_wanted: impl Fn(&Path, Range<usize>) -> bool,
+) -> impl DoubleEndedIterator<Item = Module> {
     let mut modules = Vec::<Module>::new();
     // SAFETY: `collect` takes this vector.
     unsafe { libc::dl_iterate_phdr(Some(collect), (&raw mut modules).cast()) };
-    modules.into_iter()
+    modules.into_iter().filter(move |module| {
+        (module.mappings.iter()).any(|part| is_wanted(&module.path, part.range.clone()))
+    })
 }
 
 unsafe extern "C" fn collect(

@@ -1,6 +1,7 @@
 //! Loaded libraries, from the process's module list.
 
 use std::ffi::OsString;
+use std::ops::Range;
 use std::os::windows::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
@@ -18,7 +19,10 @@ pub fn open_loaded(path: &Path) -> Result<Library, libloading::Error> {
     Library::open_already_loaded(path)
 }
 
-pub fn modules() -> impl DoubleEndedIterator<Item = Module> {
+/// Those whose path and extent are wanted. Asking after all their pages would be slow.
+pub fn modules(
+    is_wanted: impl Fn(&Path, Range<usize>) -> bool,
+) -> impl DoubleEndedIterator<Item = Module> {
     let mut handles: [HMODULE; 2048] = [0; _];
     let mut bytes = 0;
     // SAFETY: the buffer's size goes with it.
@@ -33,10 +37,10 @@ pub fn modules() -> impl DoubleEndedIterator<Item = Module> {
     handles
         .into_iter()
         .take(bytes as usize / size_of::<HMODULE>())
-        .filter_map(describe)
+        .filter_map(move |handle| describe(handle, &is_wanted))
 }
 
-fn describe(handle: HMODULE) -> Option<Module> {
+fn describe(handle: HMODULE, is_wanted: impl Fn(&Path, Range<usize>) -> bool) -> Option<Module> {
     // SAFETY: MODULEINFO is plain data, and its size goes with it.
     let image = unsafe {
         let mut image: MODULEINFO = std::mem::zeroed();
@@ -44,6 +48,10 @@ fn describe(handle: HMODULE) -> Option<Module> {
         (K32GetModuleInformation(GetCurrentProcess(), handle, &mut image, size) != 0)
             .then_some(image)?
     };
+    let (path, base) = (path_of(handle), image.lpBaseOfDll as usize);
+    if !is_wanted(&path, base..base + image.SizeOfImage as usize) {
+        return None;
+    }
     let mut mappings: Vec<Mapping> = Vec::new();
     let regions = region::query_range(image.lpBaseOfDll, image.SizeOfImage as usize).ok()?;
     for region in regions
@@ -69,8 +77,8 @@ fn describe(handle: HMODULE) -> Option<Module> {
         }
     }
     Some(Module {
-        path: path_of(handle),
-        base: image.lpBaseOfDll as usize,
+        path,
+        base,
         mappings,
     })
 }

@@ -99,7 +99,8 @@ impl PluginContextSlots {
                 .then_some(())
         };
         build.is_checked()
-            || Module::named(is_core_file)
+            || Module::all_named(is_core_file)
+                .next()
                 .and_then(|core| with_symbols(&core, find))
                 .is_some()
     }
