@@ -27,7 +27,7 @@ pub struct Boost {
 pub struct BoostFix {
     policy: Rc<Policy>,
     pub tally: Tally,
-    /// Where each client last lost a boost, or [`NOWHERE`].
+    /// Where each client last lost a boost, or would have with the fix on. Or [`NOWHERE`].
     last_lost: [Cell<Vector>; CLIENT_SLOTS],
     /// Plugins hear of these in the next frame, where nothing they do can harm the move.
     unannounced: RefCell<Vec<Boost>>,
@@ -122,7 +122,13 @@ impl BoostFix {
             self.note(&mut moved, boost);
         }
         match (kept, verdict) {
-            (Some(reason), Verdict::TakeDown) => self.tally.count_kept(reason),
+            (Some(reason), Verdict::TakeDown) => {
+                self.tally.count_kept(reason);
+                // An operator who is watching can then exempt the spot before switching on.
+                if matches!(reason, Reason::Off | Reason::Rule) {
+                    self.last_lost[usize::from(client)].set(moved.step().start.origin);
+                }
+            }
             (None, Verdict::TakeDown) => self.remove(moved.step(), client),
             (None, _) => moved.step().settle(verdict),
             (Some(_), _) => {}

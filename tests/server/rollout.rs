@@ -78,6 +78,8 @@ fn watching_with_the_fix_off_changes_no_move() {
         .file("cfg/server.cfg", "nojump_boost_fix 0\nnojump_log 1")
         .start();
     server.assert_replay(false);
+    server.expect("sm nojump exempt 1", &["Done: ", "Fix: off"]);
+    server.run("sm nojump unexempt 1");
     // The fix would not change this one.
     server.expect(
         "mock_booster 30 700 0 300\nsm nojump spots",
