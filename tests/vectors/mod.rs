@@ -1,4 +1,4 @@
-//! Reads `stepmove.jsonl`, for the tests of the core and of the server.
+//! Reads `stepmove.jsonl`, for the tests of the crates and of the server.
 
 #![allow(dead_code, reason = "each test crate reads some of the fields")]
 
