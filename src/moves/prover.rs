@@ -28,7 +28,7 @@ pub struct Prover {
     /// The stubs that TryPlayerMove's hooks have now.
     pub trials: Vec<&'static Stub>,
     pub step: Option<RunningStep>,
-    tick: Option<RunningTick>,
+    pub tick: Option<RunningTick>,
     blocks: [Views; MOST_BLOCKS],
     tick_start: Snapshot,
 }
@@ -48,6 +48,7 @@ pub struct RunningStep {
 /// What may be a call of ProcessMovement.
 #[derive(Clone, Copy)]
 pub struct RunningTick {
+    pub frame: usize,
     pub client: Client,
     pub move_data: usize,
     /// What the client's entity held as it began.
@@ -139,6 +140,10 @@ impl Prover {
     }
 
     pub fn begin_tick(&mut self, game: &Game, tick: RunningTick) -> bool {
+        // ProcessMovement calls the wrong candidates, and never they it.
+        if self.tick.is_some_and(|outer| outer.frame > tick.frame) {
+            return false;
+        }
         self.tick = game
             .snapshot(tick.move_data, &mut self.tick_start)
             .then_some(tick);

@@ -226,11 +226,15 @@ impl<R: Rule> Around for ProcessMovement<R> {
         };
         let mut motion = player.motion();
         let tick = RunningTick {
+            frame: address(frame),
             client: player.client,
             move_data,
             motion,
         };
         follower.alarm.ring();
+        if !prover.begin_tick(&follower.game, tick) {
+            return false;
+        }
         // The rules get a copy, so that they follow the player from here, but can change nothing.
         let copy = &mut Tick {
             player,
@@ -239,7 +243,7 @@ impl<R: Rule> Around for ProcessMovement<R> {
             alarm: &follower.alarm,
         };
         frame.note = follower.rule.before_tick(copy).into();
-        prover.begin_tick(&follower.game, tick)
+        true
     }
 
     fn after(follower: &Follower<R>, frame: &Frame) {

@@ -189,7 +189,8 @@ impl<R: Rule> Moves<R> {
 
     fn route_hooks(&self, is_time_to_look: bool) {
         let (follower, prover) = (&self.follower, &mut *self.follower.prover.borrow_mut());
-        prover.step = None;
+        // An exception may have left them unfinished.
+        (prover.step, prover.tick) = (None, None);
         prover.trials.clear();
         prover.trials.extend(self.trials.iter().map(Hook::stub));
         let ticks = || self.ticks.iter().flatten().flatten().map(Hook::stub);
