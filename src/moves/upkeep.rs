@@ -78,7 +78,7 @@ impl<R: Rule> Moves<R> {
         }
         let is_contested = self.repair_hooks();
 
-        // Looking costs a move in the air 3 instructions, so it takes a reason, or its turn.
+        // Looking costs a move in the air 3 more instructions, so it takes a reason, or its turn.
         let is_its_turn = self.frame.wrapping_sub(self.next_look) < u32::MAX / 2;
         if is_its_turn {
             self.next_look = self.frame.wrapping_add(QUIET_FRAMES);
