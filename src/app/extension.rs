@@ -28,6 +28,7 @@ pub struct Extension {
     pub switches: Switches,
     /// Shared with a forward that is running, should a plugin unload us from within it.
     pub forwards: Rc<Forwards>,
+    /// The policy has these too. Every frame compares them, and this copy is the cheaper to reach.
     listeners: Listeners,
     pub host: Host,
     pub gamedata: Gamedata,

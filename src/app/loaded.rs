@@ -22,7 +22,7 @@ pub fn with<R>(main: MainThread, work: impl FnOnce(&mut Extension) -> R) -> Opti
     result
 }
 
-/// The same, for work that logs nothing.
+/// The same, but whatever `work` logs waits for the next [`write_log`].
 pub fn quietly<R>(main: MainThread, work: impl FnOnce(&mut Extension) -> R) -> Option<R> {
     guard::contain(|| EXTENSION.on(main).try_borrow_mut().ok()?.as_mut().map(work))?
 }

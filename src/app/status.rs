@@ -1,7 +1,7 @@
 //! `sm nojump status`.
 
 use nojump_finder::resolve::Candidate;
-use nojump_formats::printable;
+use nojump_formats::{printable, printable_path};
 
 use super::extension::Extension;
 use super::{configs, counted};
@@ -128,10 +128,7 @@ pub fn rules(extension: &Extension) -> String {
         .rules()
         .map(|rules| counted(rules.len(), "rule", "rules"));
     let mut lines = vec![match (count, file.error()) {
-        (Some(count), None) => format!(
-            "Rules: {count} from {}",
-            printable(&file.path().to_string_lossy())
-        ),
+        (Some(count), None) => format!("Rules: {count} from {}", printable_path(file.path())),
         (Some(count), Some(error)) => {
             format!("Rules: the last good ones ({count}), because of {error}")
         }

@@ -10,6 +10,6 @@ pub mod platform;
 mod printable;
 pub mod rules_file;
 pub mod smc;
-
-pub use printable::printable;
 pub mod sourcemod;
+
+pub use printable::{printable, printable_path};

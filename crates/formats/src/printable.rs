@@ -1,5 +1,7 @@
 //! Other people's text, made safe for a console or a log.
 
+use std::path::Path;
+
 /// Spells as escapes the characters that would move the cursor, break the line or reorder it.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
@@ -13,4 +15,8 @@ pub fn printable(text: &str) -> String {
         }
     }
     shown
+}
+
+pub fn printable_path(path: &Path) -> String {
+    printable(&path.to_string_lossy())
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 pub use crate::map_rules::Edit;
 use crate::map_rules::{DEFAULT_TEXT, FILE_NAME, MapRules};
-use crate::smc::{self, shown};
+use crate::{printable_path, smc};
 use replace::{open_for_writing, replace};
 
 /// In SourceMod's `data` folder.
@@ -67,7 +67,7 @@ impl RulesFile {
         {
             self.notice = Some(format!(
                 "{} is missing and cannot be written, so the default rules apply: {error}",
-                shown(&self.path)
+                printable_path(&self.path)
             ));
         }
     }
@@ -92,8 +92,9 @@ impl RulesFile {
             return Ok(());
         };
         let is_unchanged = || self.is_missing() || holds(&self.path, rules.bytes());
-        replace(&self.path, new.bytes(), is_unchanged)
-            .map_err(|error| format!("{} cannot be replaced: {error}", shown(&self.path)))?;
+        replace(&self.path, new.bytes(), is_unchanged).map_err(|error| {
+            format!("{} cannot be replaced: {error}", printable_path(&self.path))
+        })?;
         self.rules = Some(new);
         self.notice = None;
         self.save_last_good();
@@ -112,7 +113,7 @@ impl RulesFile {
             Err(error) if !error.is_missing() => return Err(error.to_string()),
             Err(_) if self.is_missing() => self.rules = Some(MapRules::default()),
             Err(_) => {
-                let path = shown(&self.path);
+                let path = printable_path(&self.path);
                 return Err(format!("{path}: a link on this path leads nowhere"));
             }
         }
@@ -134,7 +135,7 @@ impl RulesFile {
         if let Err(error) = open_for_writing(&self.last_good_path) {
             self.notice = Some(format!(
                 "{} is not used, since it cannot be written and may be out of date: {error}",
-                shown(&self.last_good_path)
+                printable_path(&self.last_good_path)
             ));
             return None;
         }
@@ -147,7 +148,7 @@ impl RulesFile {
         {
             self.notice = Some(format!(
                 "{} cannot be written, so the last good rules will not outlive a restart: {error}",
-                shown(&self.last_good_path)
+                printable_path(&self.last_good_path)
             ));
         }
     }

@@ -12,8 +12,8 @@ mod splice;
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub(crate) use file::read_within_limit;
 pub use file::{FileError, read_file};
-pub(crate) use file::{read_within_limit, shown};
 use lexer::{Lexer, Token};
 pub(crate) use splice::Splices;
 

@@ -5,8 +5,8 @@ use std::path::{self, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use nojump_formats::map_rules::{self, Bounds, Edit, MapRules, Rule};
-use nojump_formats::printable;
 use nojump_formats::rules_file::RulesFile;
+use nojump_formats::{printable, printable_path};
 
 use super::files::{MapFile, real_path};
 use super::ride::{Corners, Ride};
@@ -124,7 +124,7 @@ impl Advice {
             if text.is_empty() {
                 text += "No box was added.\n\n";
             } else {
-                let path = printable(&file.path().to_string_lossy());
+                let path = printable_path(file.path());
                 text += &format!("They are in {path}. Run \"sm nojump reload\".\n\n");
             }
         } else if !self.boxes.is_empty() {
@@ -143,7 +143,7 @@ impl Advice {
         match &self.file {
             Some(file) => format!(
                 "To exempt them, add --write, or paste these at the end of \"Maps\" in {}:\n\n",
-                printable(&file.path().to_string_lossy())
+                printable_path(file.path())
             ),
             None => format!(
                 "Your rules are not known: give the game folder to have them read. Leave out a map that\n\

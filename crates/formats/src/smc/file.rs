@@ -5,12 +5,13 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::{Error, MAX_BYTES};
+use crate::printable_path;
 
 #[derive(Debug, thiserror::Error)]
 pub enum FileError {
-    #[error("{}: {cause}", shown(path))]
+    #[error("{}: {cause}", printable_path(path))]
     Unreadable { path: PathBuf, cause: io::Error },
-    #[error("{}, {cause}", shown(path))]
+    #[error("{}, {cause}", printable_path(path))]
     Malformed { path: PathBuf, cause: Error },
 }
 
@@ -30,11 +31,6 @@ pub fn read_file<T>(
         Ok(bytes) => parse(&bytes).map_err(|cause| FileError::Malformed { path, cause }),
         Err(cause) => Err(FileError::Unreadable { path, cause }),
     }
-}
-
-/// A path as messages give it.
-pub(crate) fn shown(path: &Path) -> String {
-    crate::printable(&path.to_string_lossy())
 }
 
 pub(crate) fn read_within_limit(path: &Path) -> io::Result<Vec<u8>> {
