@@ -10,7 +10,8 @@ use std::path::Path;
 
 use crate::games::{self, Support};
 use crate::platform::Platform;
-use crate::{printable, smc};
+use crate::printable;
+use crate::smc::{self, section};
 use reader::Reader;
 pub use signature::Signature;
 
@@ -291,11 +292,6 @@ pub fn snippet(
     let body: String = filled.map(|(name, body)| section(name, body)).collect();
     let game = if printable(game) == game { game } else { "*" };
     section("Games", &section(game, &body))
-}
-
-fn section(name: &str, body: &str) -> String {
-    let indented: String = body.lines().flat_map(|line| ["\t", line, "\n"]).collect();
-    format!("{}\n{{\n{indented}}}\n", smc::quote(name))
 }
 
 /// A decimal, `0x` hexadecimal or `0` octal number, as `strtol` reads it, with nothing left over.

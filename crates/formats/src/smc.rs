@@ -96,6 +96,19 @@ pub fn quote(text: &str) -> String {
     )
 }
 
+/// Spells a section, with tabs and LF.
+pub(crate) fn section(name: &str, lines: &str) -> String {
+    format!("{}\n{}", quote(name), braced(lines))
+}
+
+pub(crate) fn braced(lines: &str) -> String {
+    format!("{{\n{}}}\n", indented(lines))
+}
+
+fn indented(lines: &str) -> String {
+    lines.lines().flat_map(|line| ["\t", line, "\n"]).collect()
+}
+
 /// Walks a text entry by entry, without building a tree.
 pub struct Reader<'a> {
     lexer: Lexer<'a>,

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::reader::RuleReader;
 use super::{Bounds, MAX_BOXES, MapRules, PARSED, Rule, pattern, rule_at, writer};
-use crate::smc::{Entry, Splices};
+use crate::smc::{self, Entry, Splices};
 
 /// Starts the comments that we write. They go with their box, while the operator's stay.
 const OUR_COMMENT: &str = "// nojump: ";
@@ -76,7 +76,7 @@ impl MapRules {
         let mut splices = Splices::new(&text);
         match (own_index.map(|index| Layout::of(&text, index)), edit) {
             (None, Edit::AddBoxes(_)) => {
-                let rule = writer::section(name, &(writer::keys(&current) + &new_keys));
+                let rule = smc::section(name, &(writer::keys(&current) + &new_keys));
                 append_rule(&mut splices, &text, &rule);
             }
             (None, _) if wanted.exempt.is_empty() && wanted.keep_boosters.is_none() => {
@@ -90,7 +90,7 @@ impl MapRules {
                 append_rule(
                     &mut splices,
                     &text,
-                    &writer::section(name, &writer::keys(&wanted)),
+                    &smc::section(name, &writer::keys(&wanted)),
                 );
             }
             // Left behind, it would hold the map against wildcard rules that are written later.
@@ -107,10 +107,7 @@ impl MapRules {
                 None => splices.append(own.end.start, &writer::switch_key("fix", wanted.enabled)),
             },
             (Some(own), Edit::AddBoxes(_)) if own.is_pair => {
-                splices.expand(
-                    own.end,
-                    &writer::braced(&(writer::keys(&current) + &new_keys)),
-                );
+                splices.expand(own.end, &smc::braced(&(writer::keys(&current) + &new_keys)));
             }
             (Some(own), Edit::AddBoxes(_)) => splices.append(own.end.start, &new_keys),
             (Some(mut own), Edit::RemoveBox(index)) => {
@@ -155,7 +152,7 @@ fn append_rule(splices: &mut Splices, parsed_text: &str, rule: &str) {
     reader.nth_head(usize::MAX).expect(PARSED);
     match reader.closing_braces {
         [_, Some(maps)] => splices.append(maps, rule),
-        [root, None] => splices.append(root.expect(PARSED), &writer::section("Maps", rule)),
+        [root, None] => splices.append(root.expect(PARSED), &smc::section("Maps", rule)),
     }
 }
 

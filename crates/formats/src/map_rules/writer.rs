@@ -20,7 +20,7 @@ pub fn snippet(map: &str, deciding: Option<&Rule>, exempt: &[(&str, Bounds)]) ->
             keys += &exempt_key(&bounds, comment);
         }
     }
-    section(&name, &keys)
+    smc::section(&name, &keys)
 }
 
 pub fn switch(is_on: bool) -> &'static str {
@@ -44,13 +44,4 @@ pub fn keys(rule: &Rule) -> String {
     let keep_boosters = (rule.keep_boosters).map(|is_on| switch_key("keep_boosters", is_on));
     let boxes = rule.exempt.iter().map(|bounds| exempt_key(bounds, ""));
     fix.into_iter().chain(keep_boosters).chain(boxes).collect()
-}
-
-pub fn section(name: &str, lines: &str) -> String {
-    format!("{}\n{}", smc::quote(name), braced(lines))
-}
-
-pub fn braced(lines: &str) -> String {
-    let indented = String::from_iter(lines.lines().flat_map(|line| ["\t", line, "\n"]));
-    format!("{{\n{indented}}}\n")
 }

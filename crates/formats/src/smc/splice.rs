@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 
+use super::indented;
 use super::lexer::line_ending;
 
 const LINE_ENDS: [char; 2] = ['\n', '\r'];
@@ -50,8 +51,7 @@ impl<'a> Splices<'a> {
     /// Adds lines at the end of the section whose `}` is at `brace`.
     pub fn append(&mut self, brace: usize, lines: &str) {
         let (line_start, indent) = self.indentation(brace);
-        let inner = String::from_iter(lines.lines().flat_map(|line| ["\t", line, "\n"]));
-        let inner = self.styled(&inner, indent);
+        let inner = self.styled(&indented(lines), indent);
         if line_start + indent.len() == brace {
             self.replace(line_start..line_start, &inner);
         } else {
