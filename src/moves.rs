@@ -14,34 +14,39 @@ mod upkeep;
 use std::rc::Rc;
 
 use alarm::Tripwire;
+use enum_map::EnumMap;
 use follower::Follower;
 pub use game::Game;
+use nojump_finder::resolve::Function;
 use nojump_formats::gamedata::Gamedata;
-use player::MissingFields;
-pub use player::{CLIENT_SLOTS, Player, Roster};
+pub use player::{Player, Roster};
 pub use rule::{Rule, StepMove, Tick};
 pub use trouble::Trouble;
 
-use crate::sys::hook::Hook;
-use crate::sys::sourcemod::{Client, Entity, Host};
+use crate::sys::hook::{Hook, Stub};
+use crate::sys::sourcemod::{Client, Host};
 use crate::sys::thread::MainThread;
 
 pub struct Moves<R> {
     /// One for each candidate, whose index is its tag, until calls have shown which is right.
-    steps: Vec<Hook>,
-    trials: Vec<Hook>,
-    /// None until a rule wants ticks and a player has entered. An error is tried again on the next map.
-    ticks: Option<Result<Vec<Hook>, String>>,
+    /// ProcessMovement has none until a rule wants ticks and a player has entered.
+    hooks: EnumMap<Function, Vec<Hook>>,
+    /// Why it could not be hooked. It is tried again on the next map.
+    tick_error: Option<String>,
     follower: Rc<Follower<R>>,
     main: MainThread,
     flags: Tripwire<3>,
     sites: Tripwire<4>,
     /// None until a player has entered.
-    missing_fields: Option<MissingFields>,
-    frame: u32,
-    last_maintained: u32,
-    next_look: u32,
-    /// Frames with a client in the game, in which a hook was open but proved nothing.
+    missing_fields: Option<player::MissingFields>,
+    counts: Counts,
+}
+
+#[derive(Default)]
+struct Counts {
+    frames_asleep: u32,
+    frames_since_look: u32,
+    /// With a client in the game, and a hook that was open but proved nothing.
     idle_step_frames: u32,
     idle_tick_frames: u32,
     renewals_logged: u32,
@@ -57,64 +62,51 @@ impl<R: Rule> Moves<R> {
         &self.follower.roster
     }
 
-    /// Has the next frame do its work.
-    pub fn ring_alarm(&self) {
-        self.follower.alarm.ring();
+    fn stubs(&self, function: Function) -> impl Iterator<Item = &'static Stub> {
+        self.hooks[function].iter().map(Hook::stub)
     }
 
     /// Call it every frame. Returns whether this one should call [`Self::maintain`].
     pub fn count_frame(&mut self) -> bool {
-        self.frame = self.frame.wrapping_add(1);
+        self.counts.frames_asleep += 1;
         self.follower.alarm.count_down() || self.flags.is_tripped() || self.sites.is_tripped()
     }
 
     pub fn start_map(&mut self) {
         self.follower.game.forget_heap_block();
         self.follower.misses.on_this_map.set(0);
-        self.ticks.take_if(|ticks| ticks.is_err());
+        self.tick_error = None;
         self.count_step_moves();
-        (self.step_moves, self.renewals_logged) = (0, 0);
+        (self.counts.step_moves, self.counts.renewals_logged) = (0, 0);
     }
 
-    pub fn client_entered(
-        &mut self,
-        host: &Host,
-        gamedata: &Gamedata,
-        client: Client,
-        entity: Entity,
-    ) {
-        let roster = &self.follower.roster;
-        self.missing_fields
-            .get_or_insert_with(|| roster.look_up_fields(host, gamedata, entity));
-        roster.set(client, Some(entity));
-        self.ring_alarm();
+    pub fn client_entered(&mut self, host: &Host, gamedata: &Gamedata, client: Client) {
+        if let (Some(entity), roster) = (host.entity(client), &self.follower.roster) {
+            (self.missing_fields)
+                .get_or_insert_with(|| roster.look_up_fields(host, gamedata, entity));
+            roster.entities[client].set(entity.address());
+            self.follower.alarm.ring();
+        }
     }
 
     pub fn client_left(&self, client: Client) {
-        self.roster().set(client, None);
+        self.roster().entities[client].set(0);
         self.rule().client_left(client);
     }
 
     /// How many step moves there have been on this map.
     pub fn count_step_moves(&mut self) -> u32 {
-        let right = self
-            .follower
-            .prover
-            .borrow()
-            .right_steps
-            .map_or(0, |[step, _]| step);
-        for stub in self.steps.iter().map(Hook::stub) {
-            let calls = stub.take_calls();
-            self.step_moves =
-                self.step_moves
-                    .saturating_add(if stub.tag() == right { calls } else { 0 });
-        }
-        self.step_moves
+        let right = self.follower.prover.borrow().right[Function::StepMove].unwrap_or(0);
+        let calls = |stub: &Stub| stub.take_calls() * u32::from(stub.tag() == right);
+        let new = self.stubs(Function::StepMove).map(calls).sum();
+        self.counts.step_moves = self.counts.step_moves.saturating_add(new);
+        self.counts.step_moves
     }
 
-    /// Follows a change in what the rules want. It is harmless within a move.
-    pub fn update_gate(&self) {
+    /// Follows a change in what the rules want, at once and in the next frame. It is harmless within a move.
+    pub fn follow_rules(&self) {
         let gate = self.rule().step_gate();
-        (self.steps.iter().chain(&self.trials)).for_each(|hook| hook.stub().set_gate(gate));
+        (self.hooks.values().flatten()).for_each(|hook| hook.stub().set_gate(gate));
+        self.follower.alarm.ring();
     }
 }

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use policy::Policy;
 
 use crate::moves::{Roster, Rule, StepMove, Tick};
-use crate::sys::convar::Flag;
+use crate::sys::flag::Flag;
 use crate::sys::sourcemod::Client;
 
 /// Makes `Rules`, which hands each move to each rule in turn.

@@ -3,6 +3,7 @@
 #[macro_use]
 pub mod abi;
 pub mod convar;
+pub mod flag;
 pub mod guard;
 pub mod hook;
 pub mod module;

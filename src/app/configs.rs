@@ -1,89 +1,59 @@
 //! Settings in config files that the engine would not apply by itself.
 
-use std::ffi::CStr;
-use std::path::PathBuf;
+use nojump_formats::config::{self, Command};
 
-use nojump_formats::config;
-
-use super::convars::Switches;
-use crate::sys::convar::Console;
+use super::convars::{self, ConVars};
 use crate::sys::sourcemod::Host;
 
 const OLD_PLUGIN: &str = "No-Jump Boost Fix";
 const OLD_CONFIG: &str = "sourcemod/plugin.nojumpboostfix.cfg";
 
 pub fn old_plugin_advice(host: &Host) -> Option<String> {
-    let file = nojump_formats::printable(&host.plugin_file(OLD_PLUGIN)?);
+    let [_, file] = (host.running_plugins()?.into_iter()).find(|[name, _]| name == OLD_PLUGIN)?;
+    let file = nojump_formats::printable(&file);
     Some(format!(
         "The old plugin {file} is still loaded. Remove it from the plugins folder: it ignores the map rules, and corrupts movement on CS:S since 2025."
     ))
 }
 
 pub fn describe_old_config(host: &Host) -> Option<String> {
-    let text =
-        format!("cfg/{OLD_CONFIG} applies at each map start, unless server.cfg sets the same");
-    folder(host).join(OLD_CONFIG).is_file().then_some(text)
+    let is_there = host.game_path().join("cfg").join(OLD_CONFIG).is_file();
+    is_there.then_some(format!(
+        "cfg/{OLD_CONFIG} applies at each map start, unless server.cfg sets the same"
+    ))
 }
 
-fn folder(host: &Host) -> PathBuf {
-    host.game_path().join("cfg")
-}
-
-/// Values for ConVars. Setting one runs plugins' change hooks.
-pub struct Settings(Console, Vec<(&'static CStr, String)>);
-
-impl Settings {
-    /// What the old plugin's config sets and server.cfg does not. Its other commands are queued.
-    ///
-    /// `is_late` adds what server.cfg and sourcemod.cfg set while our ConVars did not exist.
-    pub fn gather(host: &Host, switches: &Switches, is_late: bool) -> Self {
-        let (folder, mut values, mut restated) = (folder(host), Vec::new(), Vec::new());
-        let old_commands = config::commands(&folder.join(OLD_CONFIG));
-        let server_config = switches
-            .console
-            .text(c"servercfgfile")
-            .unwrap_or_else(|| "server.cfg".into());
-        for (name, is_ours) in switches
-            .names()
-            .filter(|_| is_late || !old_commands.is_empty())
-        {
-            let value_in = |file: &str| config::last_value(&folder, file, &name.to_string_lossy());
-            let value = match value_in(&server_config) {
-                servers if is_late && is_ours => value_in("sourcemod/sourcemod.cfg")
-                    .or(servers)
-                    .or_else(|| value_in(OLD_CONFIG)),
-                Some(servers) => {
-                    restated.push(config::Command {
-                        line: format!("{} \"{servers}\"", name.to_string_lossy()),
-                    });
-                    None
-                }
-                None => value_in(OLD_CONFIG),
-            };
-            values.extend(value.map(|value| (name, value)));
-        }
-        let sets_ours = |command: &config::Command| {
-            switches
-                .names()
-                .any(|(name, _)| command.sets(&name.to_string_lossy()).is_some())
+/// Gives what sets the values that the old plugin's config has and server.cfg has not, which runs
+/// plugins' change hooks. That config's other commands are queued.
+///
+/// `is_late` adds what server.cfg and sourcemod.cfg set while our ConVars did not exist.
+pub fn gather(host: &Host, ours: &ConVars, is_late: bool) -> impl FnOnce() + use<> {
+    let (folder, console) = (host.game_path().join("cfg"), ours.console);
+    let (mut values, mut restated) = (Vec::new(), Vec::new());
+    let mut others = config::commands(&folder.join(OLD_CONFIG));
+    let has_work = is_late || !others.is_empty();
+    let server_config = (console.text(c"servercfgfile")).unwrap_or("server.cfg".into());
+    for (switch, _) in ours.each.iter().filter(|_| has_work) {
+        let name = &*convars::name(switch).to_string_lossy();
+        let value_in = |file: &str| config::last_value(&folder, file, name);
+        let value = match value_in(&server_config) {
+            servers if is_late && ours.is_ours(switch) => value_in("sourcemod/sourcemod.cfg")
+                .or(servers)
+                .or_else(|| value_in(OLD_CONFIG)),
+            Some(servers) => {
+                let line = format!("{name} \"{servers}\"");
+                restated.push(Command { line });
+                None
+            }
+            None => value_in(OLD_CONFIG),
         };
-        old_commands
-            .iter()
-            .filter(|command| !sets_ours(command))
-            .for_each(|command| host.queue(command));
-        // Those run after server.cfg, and so does any file that they run.
-        if old_commands
-            .iter()
-            .any(|command| command.sets("exec").is_some())
-        {
-            restated.iter().for_each(|command| host.queue(command));
-        }
-        Self(switches.console, values)
+        values.extend(value.map(|value| (convars::name(switch), value)));
+        others.retain(|command| command.sets(name).is_none());
     }
-
-    pub fn apply(self) {
-        self.1
-            .iter()
-            .for_each(|(name, value)| self.0.set(name, value));
+    // They run after server.cfg, and so does any file that they run.
+    if others.iter().any(|command| command.sets("exec").is_some()) {
+        others.extend(restated);
     }
+    others.iter().for_each(|command| host.queue(command));
+    move || values.iter().for_each(|(name, it)| console.set(name, it))
 }

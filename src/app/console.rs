@@ -1,12 +1,14 @@
 //! `sm nojump`.
 
+use itertools::Itertools;
 use nojump_formats::map_rules::Bounds;
 use nojump_formats::printable;
 use nojump_formats::rules_file::Edit;
 
 use super::extension::Extension;
 use super::status;
-use crate::sys::sourcemod::{Client, Host};
+use crate::rules::policy::Switch;
+use crate::sys::sourcemod::{Client, Host, Player};
 
 const USAGE: &str = "\
 NoJump Boost Fix:
@@ -23,20 +25,15 @@ const BOX_REACH: [[f32; 3]; 2] = [[-128.0, -128.0, -48.0], [128.0, 128.0, 96.0]]
 
 /// The text to print.
 pub fn run(extension: &mut Extension, words: &[String]) -> String {
-    let (command, argument) = words
-        .split_first()
-        .map_or_else(Default::default, |(first, rest)| {
-            (first.to_ascii_lowercase(), rest.join(" "))
-        });
-    let edit = match command.as_str() {
+    let command = words.first().map(|word| word.to_ascii_lowercase());
+    let argument = words.iter().skip(1).join(" ");
+    let edit = match &*command.unwrap_or_default() {
         "status" => return status::status(extension),
         "spots" => return spots(extension),
         "boxes" => return boxes(extension),
         "reload" => {
             extension.reread_rules();
-            return [status::rules, status::map, status::fix]
-                .map(|line| line(extension))
-                .join("\n");
+            return status::rules(extension) + "\n" + &status::map_and_fix(extension);
         }
         "map" => switch(&argument),
         "exempt" => exempt(extension, &argument),
@@ -54,11 +51,7 @@ pub fn run(extension: &mut Extension, words: &[String]) -> String {
     match outcome {
         Ok(done) => {
             log::info!("On {}, {done}.", printable(&extension.map));
-            format!(
-                "Done: {done}.\n{}\n{}",
-                status::map(extension),
-                status::fix(extension)
-            )
+            format!("Done: {done}.\n{}", status::map_and_fix(extension))
         }
         Err(cause) => format!("Not changed: {cause}."),
     }
@@ -83,11 +76,9 @@ fn exempt(extension: &Extension, target: &str) -> Planned {
     let spot = spot.ok_or_else(|| format!("client {client} has not lost a boost on this map"))?;
     let [min, max] =
         BOX_REACH.map(|reach| std::array::from_fn(|axis| spot[axis].round() + reach[axis]));
-    let bounds = Bounds { min, max };
-    Ok((
-        Edit::AddBoxes(vec![(bounds, "sm nojump exempt".into())]),
-        format!("the boost now stays in the box {bounds}"),
-    ))
+    let bounds = Bounds::between(min, max);
+    let edit = Edit::AddBoxes(vec![(bounds, "sm nojump exempt".into())]);
+    Ok((edit, format!("the boost now stays in the box {bounds}")))
 }
 
 /// By index, by `#` and user ID, or by a name or a part that only one name has.
@@ -98,66 +89,43 @@ fn find_client(host: &Host, target: &str) -> Result<Client, String> {
     let user_id = target
         .strip_prefix('#')
         .and_then(|id| id.parse::<i32>().ok());
-    let matching = |fits: &dyn Fn(String) -> bool| {
-        Vec::from_iter(
-            host.players()
-                .filter(|player| fits(player.name().to_lowercase()))
-                .map(|player| player.client),
-        )
+    let (wanted, name) = (target.to_lowercase(), |it: &Player| {
+        it.name().to_lowercase()
+    });
+    let is_whole_name = host.players().any(|it| name(&it) == wanted);
+    let fits = |player: &Player| match (target.parse::<Client>(), user_id) {
+        (Ok(index), _) => player.client == index,
+        (_, Some(id)) => player.user_id() == id,
+        _ if is_whole_name => name(player) == wanted,
+        _ => name(player).contains(&wanted),
     };
-    let wanted = target.to_lowercase();
-    let found = match (target.parse::<Client>(), user_id) {
-        (Ok(index), _) => Vec::from_iter(host.player(index).map(|player| player.client)),
-        (_, Some(id)) => Vec::from_iter(
-            host.players()
-                .find(|player| player.user_id() == id)
-                .map(|player| player.client),
-        ),
-        _ => Some(matching(&|name| name == wanted))
-            .filter(|exact| !exact.is_empty())
-            .unwrap_or_else(|| matching(&|name| name.contains(&wanted))),
-    };
-    match found[..] {
-        [client] => Ok(client),
-        [] => Err(format!("no client matches \"{}\"", printable(target))),
-        _ => Err(format!(
-            "more than one client matches \"{}\"",
-            printable(target)
-        )),
-    }
+    let refusal = |count| format!("{count} client matches \"{}\"", printable(target));
+    let found = host.players().filter(fits).at_most_one();
+    let found = found.map_err(|_| refusal("more than one"))?;
+    Ok(found.ok_or(refusal("no"))?.client)
 }
 
 /// The number is that of the list that the operator saw, though the file may have changed since.
 fn unexempt(extension: &mut Extension, number: &str) -> Planned {
-    let index = number
-        .parse::<usize>()
-        .ok()
-        .and_then(|number| number.checked_sub(1));
-    let bounds = index.and_then(|index| extension.policy.boxes().get(index).copied());
+    let index = number.parse().unwrap_or(0_usize).wrapping_sub(1);
+    let bounds = extension.policy.boxes().get(index).copied();
     let bounds = bounds.ok_or("give a number from `sm nojump boxes`")?;
     extension.reread_rules();
-    let index = extension
-        .policy
-        .boxes()
-        .iter()
-        .position(|&listed| listed == bounds);
-    let index = index.ok_or("that box is no longer in the file")?;
-    Ok((
-        Edit::RemoveBox(index),
-        format!("the box {bounds} is removed"),
-    ))
+    let index = extension.policy.boxes().iter().position(|&it| it == bounds);
+    let edit = Edit::RemoveBox(index.ok_or("that box is no longer in the file")?);
+    Ok((edit, format!("the box {bounds} is removed")))
 }
 
 fn boxes(extension: &Extension) -> String {
-    let boxes = extension.policy.boxes();
-    let listed = (1..)
-        .zip(boxes.iter())
-        .map(|(number, bounds)| format!("Box {number}: {bounds}"));
-    Vec::from_iter([status::map(extension)].into_iter().chain(listed)).join("\n")
+    let mut text = status::map(extension);
+    for (number, bounds) in (1..).zip(extension.policy.boxes().iter()) {
+        text += &format!("\nBox {number}: {bounds}");
+    }
+    text
 }
 
 fn spots(extension: &mut Extension) -> String {
-    let hint = match extension.policy.convars().log.is_on() {
+    let hint = match extension.policy.is_on(Switch::Log) {
         true => "",
         false => "\nSpots, and boosts with the fix off, are counted only with nojump_log 1.",
     };

@@ -2,21 +2,23 @@
 
 use std::rc::Rc;
 
+use enum_map::EnumMap;
+use log::Level;
 use nojump_formats::gamedata::Gamedata;
+use nojump_formats::platform::Platform;
 use nojump_formats::rules_file::RulesFile;
 
-use super::configs;
-use super::convars::Switches;
+use super::convars::ConVars;
 use super::findings::Findings;
 use super::forwards::Forwards;
-use super::map_log;
 use super::state::State;
+use super::{configs, map_log};
 use crate::Result;
-use crate::moves::{Game, Moves, Trouble};
+use crate::moves::{Game, Moves};
 use crate::rules::Rules;
-use crate::rules::policy::{Choices, Listeners, Policy};
+use crate::rules::policy::{Choices, Policy, Switch};
 use crate::sys::convar::Console;
-use crate::sys::sourcemod::registration::{Callbacks, Registration};
+use crate::sys::sourcemod::registration::Registration;
 use crate::sys::sourcemod::{Client, Host};
 use crate::sys::thread::MainThread;
 
@@ -25,15 +27,13 @@ pub struct Extension {
     _registration: Registration,
     pub moves: Moves<Rules>,
     pub policy: Rc<Policy>,
-    pub switches: Switches,
+    pub convars: ConVars,
     /// Shared with a forward that is running, should a plugin unload us from within it.
     pub forwards: Rc<Forwards>,
-    /// The policy has these too. Every frame compares them, and this copy is the cheaper to reach.
-    listeners: Listeners,
     pub host: Host,
     pub gamedata: Gamedata,
     pub rules_file: RulesFile,
-    pub findings: Findings,
+    findings: Findings,
     /// What was noticed of gamedata and SourceMod as we loaded.
     pub warnings: Vec<String>,
     /// Empty between maps.
@@ -45,57 +45,49 @@ impl Extension {
     pub fn load(
         main: MainThread,
         host: Host,
-        mut gamedata: Gamedata,
-        console: Console,
-        callbacks: Callbacks,
+        register: impl FnOnce() -> Result<Registration>,
     ) -> Result<Self> {
+        let (folder, policy) = (host.sourcemod_path(), Rc::default());
+        let mut gamedata = Gamedata::load(&folder, &host.game_folder(), Platform::NATIVE)?;
+        let console = Console::find(main, &gamedata)?;
         let game = Game::find(&mut gamedata)?;
-        game.resolution
-            .notes
-            .iter()
-            .for_each(|note| log::info!("{note}"));
-        let warnings = [gamedata.warnings(), &host.limits()].concat();
+        (game.resolution.notes.iter()).for_each(|note| log::info!("{note}"));
+        let (forwards, mut warnings) = (Rc::new(Forwards::new(host)), gamedata.warnings().to_vec());
+        warnings.extend(host.limits(forwards.are_callable()));
         warnings.iter().for_each(|warning| log::warn!("{warning}"));
-        let switches = Switches::register(main, console)?;
-        let policy = Rc::new(Policy::new(switches.values()));
         let mut extension = Self {
+            convars: ConVars::register(console)?,
             moves: Moves::install(main, &gamedata, game, Rules::new(&policy))?,
-            forwards: Rc::new(Forwards::new(host)),
-            _registration: host.register(callbacks)?,
-            rules_file: RulesFile::new(&host.sourcemod_path()),
+            _registration: register()?,
+            rules_file: RulesFile::new(&folder),
             findings: Findings::default(),
-            listeners: Listeners::default(),
             map: String::new(),
+            forwards,
             warnings,
             policy,
-            switches,
             host,
             gamedata,
         };
-        host.players()
-            .for_each(|player| extension.client_entered(player.client));
+        (host.players()).for_each(|player| extension.client_entered(player.client));
         // SourceMod does not replay the map's start for an extension that loads late.
-        if host.is_map_running() {
-            extension.start_map();
-        } else {
-            extension.reread_rules();
-        }
+        let map = host.is_map_running().then(|| host.current_map());
+        extension.start_map(map.unwrap_or_default());
         Ok(extension)
     }
 
-    pub fn start_map(&mut self) {
-        self.map = self.host.current_map();
+    pub fn start_map(&mut self, map: String) {
+        self.map = map;
         self.moves.start_map();
         self.moves.rule().boost.tally.reset();
         self.findings.start_map();
         self.reread_rules();
         self.maintain();
-        self.moves.ring_alarm();
+        self.moves.follow_rules();
         configs::old_plugin_advice(&self.host).inspect(|advice| log::error!("{advice}"));
     }
 
     pub fn end_map(&mut self) {
-        if self.policy.convars().log.is_on() && !self.map.is_empty() {
+        if self.policy.is_on(Switch::Log) && !self.map.is_empty() {
             map_log::append(&self.host.sourcemod_path(), &self.summary());
         }
         self.map.clear();
@@ -119,69 +111,37 @@ impl Extension {
     pub fn follow_rules(&mut self) {
         let (file, findings) = (&self.rules_file, &mut self.findings);
         if let (Some(error), Some(_)) = (file.error(), file.rules()) {
-            findings.log_once_a_map(&format!("{error}. The last good map rules stay in force."));
+            findings.log_once_a_map(format!("{error}. The last good map rules stay in force."));
         }
-        file.notice()
-            .inspect(|notice| findings.log_once(log::Level::Info, notice));
+        (file.notice()).inspect(|&notice| findings.log_once(Level::Info, notice.into()));
         for warning in file.rules().iter().flat_map(|rules| rules.warnings()) {
-            findings.log_once(
-                log::Level::Warn,
-                &format!("{}: {warning}", file.path().display()),
-            );
+            findings.log_once(Level::Warn, format!("{}: {warning}", file.path().display()));
         }
-        self.policy.set_map_rule(
-            file.rules()
-                .map(|rules| rules.rule_for(&self.map).unwrap_or_default()),
-        );
-        self.moves.update_gate();
-        self.moves.ring_alarm();
+        let rule = (file.rules()).map(|it| it.rule_for(&self.map).unwrap_or_default());
+        self.policy.set_map_rule(rule);
+        self.moves.follow_rules();
     }
 
     /// Call it every frame. Returns whether this one should call [`Self::maintain`].
     pub fn count_frame(&mut self) -> bool {
-        self.moves.count_frame()
-            || self
-                .forwards
-                .have_changed_from(&self.listeners, self.moves.has_hooked_ticks())
+        self.moves.count_frame() || self.forwards.have_changed(self.moves.has_hooked_ticks())
     }
 
     /// Everything that a move may not do itself: repairs hooks, and writes to the log.
     pub fn maintain(&mut self) {
-        let must_poll = self.switches.follow_extensions();
-        let convars = self.switches.values();
-        self.listeners = self.forwards.listeners();
-        self.policy.set_server(convars, self.listeners);
-        self.moves
-            .maintain([convars.fix, convars.landing_rule, convars.log]);
+        let must_poll = self.convars.follow_extensions();
+        let flags = EnumMap::from_fn(|switch| self.convars.each[switch].0);
+        self.policy.set_server(flags, self.forwards.listeners());
+        (self.moves).maintain([Switch::Fix, Switch::LandingRule, Switch::Log].map(|it| flags[it]));
         if must_poll {
-            self.moves.ring_alarm();
+            self.moves.follow_rules();
         }
         self.log_findings();
     }
 
     pub fn log_findings(&mut self) {
         let fault = self.state().fault();
-        let (moves, findings) = (&self.moves, &mut self.findings);
-        findings.log_new_repairs(moves, &self.gamedata);
-        fault.inspect(|fault| findings.log_once_a_map(&format!("The fix is off: {fault}")));
-        if let Some(fault) = moves.tick_trouble().filter(|trouble| trouble.is_fault()) {
-            findings.log_once_a_map(&format!("The landing rule is off: {fault}"));
-        }
-        if let Some(cause) = moves.missing_base_velocity() {
-            findings.log_once(
-                log::Level::Error,
-                &format!("Boosters cannot be kept, as base velocity cannot be read: {cause}"),
-            );
-        }
-        for trouble in moves.overdue() {
-            let text = match trouble {
-                Trouble::Unproven(key) => format!(
-                    "Moves should have proven {key} by now, and have not. See `sm nojump status`, and update the extension."
-                ),
-                other => format!("The fix is unconfirmed, because {other}"),
-            };
-            findings.log_once(log::Level::Warn, &text);
-        }
+        self.findings.log_new(fault, &self.moves, &self.gamedata);
     }
 
     pub fn state(&self) -> State<'_> {
@@ -195,16 +155,12 @@ impl Extension {
     pub fn choose(&self, client: Client, choices: Choices) {
         if self.policy.choices(client) != choices {
             self.policy.set_choices(client, choices);
-            self.moves.update_gate();
-            self.moves.ring_alarm();
+            self.moves.follow_rules();
         }
     }
 
     pub fn client_entered(&mut self, client: Client) {
-        if let Some(entity) = self.host.player(client).and_then(|player| player.entity()) {
-            self.moves
-                .client_entered(&self.host, &self.gamedata, client, entity);
-        }
+        (self.moves).client_entered(&self.host, &self.gamedata, client);
     }
 
     pub fn client_left(&self, client: Client) {

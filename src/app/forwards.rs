@@ -2,9 +2,13 @@
 
 use std::cell::Cell;
 
+use enum_map::EnumMap;
+
 use crate::rules::boost::Boost;
-use crate::rules::policy::Listeners;
-use crate::sys::sourcemod::forward::{Argument, Forward, Parameter, Results};
+use crate::rules::policy::Event::{self, BoostKept, BoostRemoved, Landing, StateChanged};
+use crate::sys::sourcemod::forward::{
+    ARRAY, Argument, CELL, Forward, HIGHEST_RESULT, IGNORE_RESULTS,
+};
 use crate::sys::sourcemod::{Client, Host};
 use crate::sys::thread::{Global, MainThread};
 
@@ -12,72 +16,62 @@ use crate::sys::thread::{Global, MainThread};
 static ANNOUNCED: Global<Cell<Option<bool>>> = Global::new(Cell::new(None));
 
 pub struct Forwards {
-    state_changed: Forward,
-    boost_removed: Forward,
-    boost_kept: Forward,
-    landing: Forward,
+    each: EnumMap<Event, Forward>,
+    /// Which of them had listeners, when that was last asked.
+    heard: EnumMap<Event, Cell<bool>>,
 }
 
 impl Forwards {
     pub fn new(host: Host) -> Self {
-        use Parameter::{Array, Cell};
-        Self {
-            state_changed: Forward::new(host, c"NoJump_OnStateChanged", Results::Ignored, &[Cell]),
-            boost_removed: Forward::new(
-                host,
-                c"NoJump_OnBoostRemoved",
-                Results::Ignored,
-                &[Cell, Array, Array],
-            ),
-            boost_kept: Forward::new(
-                host,
-                c"NoJump_OnBoostKept",
-                Results::Ignored,
-                &[Cell, Cell, Array, Array],
-            ),
-            landing: Forward::new(host, c"NoJump_OnLanding", Results::Highest, &[Cell]),
-        }
+        let told = |name, types| Forward::new(host, name, IGNORE_RESULTS, types);
+        let each = EnumMap::from_fn(|event| match event {
+            StateChanged => told(c"NoJump_OnStateChanged", &[CELL]),
+            BoostRemoved => told(c"NoJump_OnBoostRemoved", &[CELL, ARRAY, ARRAY]),
+            BoostKept => told(c"NoJump_OnBoostKept", &[CELL, CELL, ARRAY, ARRAY]),
+            Landing => Forward::new(host, c"NoJump_OnLanding", HIGHEST_RESULT, &[CELL]),
+        });
+        let heard = EnumMap::default();
+        Self { each, heard }
     }
 
-    pub fn listeners(&self) -> Listeners {
-        let [boost_removed, boost_kept, landing] =
-            [&self.boost_removed, &self.boost_kept, &self.landing].map(Forward::has_listeners);
-        Listeners {
-            boost_removed,
-            boost_kept,
-            landing,
-        }
+    pub fn are_callable(&self) -> bool {
+        self.each.values().all(Forward::is_callable)
+    }
+
+    pub fn listeners(&self) -> EnumMap<Event, bool> {
+        EnumMap::from_fn(|event| {
+            self.heard[event].set(self.each[event].has_listeners());
+            self.heard[event].get()
+        })
     }
 
     /// SourceMod does not say when a plugin starts to listen, so this is asked in every frame.
-    pub fn have_changed_from(&self, known: &Listeners, follows_landings: bool) -> bool {
-        self.boost_removed.has_listeners() != known.boost_removed
-            || self.boost_kept.has_listeners() != known.boost_kept
-            || follows_landings && self.landing.has_listeners() != known.landing
+    pub fn have_changed(&self, follows_landings: bool) -> bool {
+        let has_changed = |event| self.each[event].has_listeners() != self.heard[event].get();
+        has_changed(BoostRemoved)
+            || has_changed(BoostKept)
+            || follows_landings && has_changed(Landing)
     }
 
     /// Does nothing unless the state has changed. This and the next two run plugins' code.
     pub fn announce_state(&self, main: MainThread, is_active: bool) {
         if ANNOUNCED.on(main).replace(Some(is_active)) == Some(!is_active) {
-            self.state_changed.call(&[Argument::Cell(is_active.into())]);
+            self.each[StateChanged].call(&[Argument::Cell(is_active.into())]);
         }
     }
 
     pub fn announce_boost(&self, boost: &Boost) {
         let client = Argument::Cell(boost.client.into());
-        let [engine, fixed] = [&boost.engine_velocity, &boost.fixed_velocity].map(Argument::Vector);
-        match boost.kept {
-            None => self.boost_removed.call(&[client, engine, fixed]),
-            Some(reason) => {
-                self.boost_kept
-                    .call(&[client, Argument::Cell(reason as i32), engine, fixed])
-            }
+        let [engine, fixed] = boost.velocities.each_ref().map(Argument::Vector);
+        match boost.kept.map(|reason| Argument::Cell(reason as i32)) {
+            None => self.each[BoostRemoved].call(&[client, engine, fixed]),
+            Some(reason) => self.each[BoostKept].call(&[client, reason, engine, fixed]),
         };
     }
 
     pub fn spares_landing(&self, client: Client) -> bool {
         const PLUGIN_HANDLED: i32 = 3;
-        self.landing.call(&[Argument::Cell(client.into())]) >= PLUGIN_HANDLED
+        self.each[Landing].call(&[Argument::Cell(client.into())]) >= PLUGIN_HANDLED
     }
 }
 

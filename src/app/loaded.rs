@@ -7,6 +7,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::extension::Extension;
+use crate::rules::Rules;
 use crate::sys::guard;
 use crate::sys::sourcemod::{Client, Host, logger};
 use crate::sys::thread::{Global, MainThread};
@@ -28,18 +29,9 @@ pub fn quietly<R>(main: MainThread, work: impl FnOnce(&mut Extension) -> R) -> O
 }
 
 pub fn write_log(main: MainThread) {
-    let may_write = || {
-        HOST.on(main)
-            .get()
-            .filter(|_| EXTENSION.on(main).try_borrow_mut().is_ok())
-    };
-    guard::contain(|| {
-        while logger::has_records(main)
-            && let Some(host) = may_write()
-        {
-            logger::write_one(main, &host)
-        }
-    });
+    let is_free = || EXTENSION.on(main).try_borrow_mut().is_ok();
+    let write_one = || logger::write_one(main, HOST.on(main).get().filter(|_| is_free())?);
+    guard::contain(|| while write_one().is_some() {});
 }
 
 pub fn start(main: MainThread, extension: Extension) {
@@ -66,21 +58,16 @@ pub fn run_frame(main: MainThread) {
 
 fn work_and_announce(main: MainThread) -> Option<()> {
     with(main, Extension::maintain)?;
-    let (forwards, is_active, boosts, landings) = quietly(main, |extension| {
-        let rules = extension.moves.rule();
-        let is_active = extension.state().is_active();
-        (
-            Rc::clone(&extension.forwards),
-            is_active,
-            rules.boost.take_unannounced(),
-            rules.landing.take_questions(),
-        )
+    let (forwards, is_active, (boosts, landings)) = quietly(main, |it| {
+        let Rules { boost, landing, .. } = it.moves.rule();
+        let news = (boost.take_unannounced(), landing.take_questions());
+        (Rc::clone(&it.forwards), it.state().is_active(), news)
     })?;
     let is_still_here = |client: Client| {
-        let is_same_load = |extension: &Extension| Rc::ptr_eq(&extension.forwards, &forwards);
-        quietly(main, |it| {
-            is_same_load(it) && it.moves.roster().get(client).is_some()
-        }) == Some(true)
+        let is_in = |it: &mut Extension| {
+            Rc::ptr_eq(&it.forwards, &forwards) && it.moves.roster().get(client).is_some()
+        };
+        quietly(main, is_in) == Some(true)
     };
 
     forwards.announce_state(main, is_active);
@@ -89,9 +76,7 @@ fn work_and_announce(main: MainThread) -> Option<()> {
     }
     for client in landings.into_iter().filter(|&client| is_still_here(client)) {
         let spared = forwards.spares_landing(client);
-        quietly(main, |extension| {
-            extension.moves.rule().landing.answer(client, spared)
-        });
+        quietly(main, |it| it.moves.rule().landing.answer(client, spared));
     }
     Some(())
 }

@@ -1,14 +1,17 @@
 //! A map's boosts, as a line of the log and as `sm nojump spots`.
 
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 use std::time::SystemTime;
 
+use itertools::Itertools;
 use nojump_formats::printable;
 use serde_json::{Value, json};
 
 use super::counted;
-use crate::rules::tally::{KEPT_REASONS, Spot, Tally};
+use crate::rules::policy::Reason;
+use crate::rules::tally::{Counts, Spot, Tally};
 
 const FILE_NAME: &str = "nojump_boost_fix.jsonl";
 const SPOTS_SHOWN: usize = 20;
@@ -22,88 +25,61 @@ pub struct Summary<'a> {
 
 pub fn append(sourcemod_dir: &Path, summary: &Summary) {
     let folder = sourcemod_dir.join("logs");
-    let write = || {
-        std::fs::create_dir_all(&folder)?;
-        let mut file = std::fs::File::options()
-            .create(true)
-            .append(true)
-            .open(folder.join(FILE_NAME))?;
-        file.write_all(format!("{}\n", summary.json()).as_bytes())
-    };
-    if let Err(error) = write() {
-        log::error!(
-            "{} cannot be written: {error}",
-            folder.join(FILE_NAME).display()
-        );
+    let (path, line) = (folder.join(FILE_NAME), format!("{}\n", summary.json()));
+    let file = fs::create_dir_all(&folder)
+        .and_then(|()| File::options().create(true).append(true).open(&path));
+    if let Err(error) = file.and_then(|mut file| file.write_all(line.as_bytes())) {
+        log::error!("{} cannot be written: {error}", path.display());
     }
 }
 
 /// Commands that put a player there, facing the way of the boost.
 fn setpos(spot: &Spot) -> String {
     let ([x, y, z], [ahead, left, _]) = (spot.first.origin, spot.first.velocity);
-    format!(
-        "setpos {x:.2} {y:.2} {z:.2}; setang 0 {:.0} 0",
-        left.atan2(ahead).to_degrees()
-    )
+    let yaw = left.atan2(ahead).to_degrees();
+    format!("setpos {x:.2} {y:.2} {z:.2}; setang 0 {yaw:.0} 0")
 }
 
-fn named(counts: [usize; KEPT_REASONS.len()]) -> impl Iterator<Item = (&'static str, usize)> {
-    KEPT_REASONS.into_iter().map(|(_, name)| name).zip(counts)
+/// No boost is seen during a fault.
+fn kept(counts: &Counts) -> impl Iterator<Item = (String, usize)> {
+    let kept = counts.kept.iter().filter(|&(it, _)| it != Reason::Fault);
+    kept.map(|(reason, count)| (format!("{reason:?}").to_lowercase(), count.get()))
 }
 
 impl Summary<'_> {
-    fn kept(&self) -> [usize; KEPT_REASONS.len()] {
-        KEPT_REASONS.map(|(reason, _)| self.tally.kept(reason))
-    }
-
     fn json(&self) -> Value {
-        let spots = self
-            .tally
-            .busiest_spots(SPOTS_SHOWN)
-            .into_iter()
-            .map(|spot| {
-                let [with, without] = spot.speeds();
-                json!({
-                    "setpos": setpos(&spot),
-                    "removed": spot.removed,
-                    "kept": Value::from_iter(named(spot.kept.map(|count| count as usize))),
-                    "speed_with_boost": with,
-                    "speed_without_boost": without,
-                })
-            });
+        let spots = self.tally.busiest_spots(SPOTS_SHOWN).map(|spot| {
+            json!({
+                "setpos": setpos(&spot),
+                "removed": spot.counts.removed.get(),
+                "kept": Value::from_iter(kept(&spot.counts)),
+                "speed_with_boost": spot.speeds()[0],
+                "speed_without_boost": spot.speeds()[1],
+            })
+        });
         json!({
             "map": self.map,
             "ended": SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
             "fix": self.state,
             "step_moves": self.step_moves,
-            "removed": self.tally.removed(),
-            "kept": Value::from_iter(named(self.kept())),
+            "removed": self.tally.counts.removed.get(),
+            "kept": Value::from_iter(kept(&self.tally.counts)),
             "spots": Value::from_iter(spots),
         })
     }
 
     pub fn text(&self) -> String {
-        let outcome = |removed: usize, kept| {
-            let kept = Vec::from_iter(named(kept).map(|(name, count)| format!("{name} {count}")));
-            format!(
-                "{} removed; kept: {}",
-                counted(removed, "boost", "boosts"),
-                kept.join(", ")
-            )
+        let outcome = |counts: &Counts| {
+            let removed = counted(counts.removed.get(), "boost", "boosts");
+            let mut kept = kept(counts).map(|(name, count)| format!("{name} {count}"));
+            format!("{removed} removed; kept: {}", kept.join(", "))
         };
-        let mut lines = vec![format!(
-            "{}: {}",
-            printable(self.map),
-            outcome(self.tally.removed(), self.kept())
-        )];
-        lines.extend(self.tally.busiest_spots(SPOTS_SHOWN).iter().map(|spot| {
-            let [with, without] = spot.speeds();
-            let outcome = outcome(spot.removed as usize, spot.kept.map(|count| count as usize));
-            format!(
-                "{}  // {with} u/s, or {without} without the boost; {outcome}",
-                setpos(spot)
-            )
-        }));
-        lines.join("\n")
+        let mut text = format!("{}: {}", printable(self.map), outcome(&self.tally.counts));
+        for spot in self.tally.busiest_spots(SPOTS_SHOWN) {
+            let (place, [with, without], outcome) =
+                (setpos(&spot), spot.speeds(), outcome(&spot.counts));
+            text += &format!("\n{place}  // {with} u/s, or {without} without the boost; {outcome}");
+        }
+        text
     }
 }

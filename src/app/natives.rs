@@ -36,14 +36,14 @@ natives! {
     c"NoJump_IsLandingRuleActive" => |it, [index, _]| Ok(it.state().is_landing_rule_active(client_or_server(it, index)?).into()),
     c"NoJump_GetClientLandingRule" => |it, [index, _]| value_of(choices(it, index)?.landing_rule),
     c"NoJump_SetClientLandingRule" => |it, [index, value]| {
-        let rule = setting("Landing rule", value)?;
+        let rule = pick("Landing rule", &SETTINGS, value)?;
         choose(it, index, |own| own.landing_rule = rule)
     },
     c"NoJump_GetReason" or Reason::Fault => |it, [index, _]| Ok(it.state().reason(client_or_server(it, index)?).map_or(0, |reason| reason as i32)),
     c"NoJump_IsEnabledForClient" => |it, [index, _]| Ok(it.state().reason_anywhere(client(it, index)?).is_none().into()),
     c"NoJump_GetClientFix" => |it, [index, _]| value_of(choices(it, index)?.fix),
     c"NoJump_SetClientFix" => |it, [index, value]| {
-        let fix = setting("Setting", value)?;
+        let fix = pick("Setting", &SETTINGS, value)?;
         choose(it, index, |own| own.fix = fix)
     },
     c"NoJump_GetBoxCount" => |it, _| Ok(it.policy.boxes().len() as i32),
@@ -60,42 +60,33 @@ unsafe fn run(
     native: fn(&Extension, [i32; 2]) -> Answer,
 ) -> Option<i32> {
     // SAFETY: the caller's promise.
-    let (main, given) = unsafe {
-        (
-            MainThread::assume(),
-            std::slice::from_raw_parts(parameters.add(1), *parameters as usize),
-        )
-    };
-    let parameters = std::array::from_fn(|index| given.get(index).copied().unwrap_or(0));
-    let (host, error) = match loaded::quietly(main, |it| {
-        native(it, parameters).map_err(|error| (it.host, error))
-    })? {
-        Ok(answer) => return Some(answer),
-        Err(failure) => failure,
-    };
-    // SAFETY: the caller's promise.
-    guard::contain(|| unsafe { host.throw(context, &error) });
-    loaded::write_log(main);
-    None
+    let (main, count) = unsafe { (MainThread::assume(), *parameters as usize) };
+    // SAFETY: as above.
+    let parameter = |at| unsafe { *parameters.add(at) };
+    let given = [1, 2].map(|at| if at <= count { parameter(at) } else { 0 });
+    let answer = loaded::quietly(main, |it| {
+        native(it, given).map_err(|error| (it.host, error))
+    })?;
+    if let Err((host, error)) = &answer {
+        // SAFETY: as above.
+        guard::contain(|| unsafe { host.throw(context, error) });
+        loaded::write_log(main);
+    }
+    answer.ok()
 }
 
-fn client(extension: &Extension, index: i32) -> Result<Client, String> {
-    let client = Client::try_from(index)
-        .ok()
-        .filter(|client| (1..=extension.host.max_clients()).contains(client));
-    let client = client.ok_or_else(|| format!("Client index {index} is invalid"))?;
-    let player = extension
-        .host
-        .player(client)
-        .ok_or_else(|| format!("Client {index} is not connected"))?;
-    Ok(player.client)
+fn client(Extension { host, .. }: &Extension, index: i32) -> Result<Client, String> {
+    if !(1..=host.max_clients().into()).contains(&index) {
+        return Err(format!("Client index {index} is invalid"));
+    }
+    let client = host.player(index as Client).map(|player| player.client);
+    client.ok_or_else(|| format!("Client {index} is not connected"))
 }
 
 fn client_or_server(extension: &Extension, index: i32) -> Result<Client, String> {
-    if index == 0 {
-        Ok(0)
-    } else {
-        client(extension, index)
+    match index {
+        0 => Ok(0),
+        _ => client(extension, index),
     }
 }
 
@@ -104,35 +95,21 @@ fn choices(extension: &Extension, index: i32) -> Result<Choices, String> {
 }
 
 fn choose(extension: &Extension, index: i32, change: impl FnOnce(&mut Choices)) -> Answer {
-    let client = client(extension, index)?;
-    let mut choices = extension.policy.choices(client);
+    let mut choices = choices(extension, index)?;
     change(&mut choices);
-    extension.choose(client, choices);
+    extension.choose(index as Client, choices);
     Ok(0)
 }
 
-fn setting(name: &str, value: i32) -> Result<Option<bool>, String> {
-    SETTINGS
-        .get(value as usize)
-        .copied()
-        .ok_or_else(|| format!("{name} {value} is invalid"))
+fn pick<T: Copy>(name: &str, choices: &[T], index: i32) -> Result<T, String> {
+    (choices.get(index as usize).copied()).ok_or_else(|| format!("{name} {index} is invalid"))
 }
 
 fn value_of(setting: Option<bool>) -> Answer {
-    Ok(SETTINGS
-        .iter()
-        .position(|&listed| listed == setting)
-        .unwrap_or(0) as i32)
+    Ok(SETTINGS.iter().position(|&it| it == setting).unwrap_or(0) as i32)
 }
 
 fn box_coordinate(extension: &Extension, [number, index]: [i32; 2]) -> Answer {
-    let bounds = extension.policy.boxes().get(number as usize).copied();
-    let bounds = bounds.ok_or_else(|| format!("Box {number} is invalid"))?;
-    let coordinate = [bounds.min, bounds.max]
-        .as_flattened()
-        .get(index as usize)
-        .copied();
-    Ok(coordinate
-        .ok_or_else(|| format!("Index {index} is invalid"))?
-        .to_bits() as i32)
+    let bounds = pick("Box", &extension.policy.boxes(), number)?;
+    Ok(pick("Index", bounds.corners().as_flattened(), index)?.to_bits() as i32)
 }

@@ -25,7 +25,7 @@ impl State<'_> {
     pub fn reason(&self, client: Client) -> Option<Reason> {
         self.reason_anywhere(client).or_else(|| {
             let origin = self.moves.roster().get(client)?.origin()?;
-            self.policy.is_in_a_box(origin).then_some(Reason::Box)
+            self.policy.is_in_a_box(&origin).then_some(Reason::Box)
         })
     }
 
@@ -38,13 +38,12 @@ impl State<'_> {
     }
 
     fn trouble(&self) -> Option<Trouble> {
-        let no_rules = self
-            .rules_file
-            .error()
-            .filter(|_| self.rules_file.rules().is_none());
-        let no_rules = no_rules
-            .map(|error| Trouble::Unavailable(format!("there are no good map rules: {error}")));
-        no_rules.or_else(|| self.moves.step_trouble())
+        match (self.rules_file.error(), self.rules_file.rules()) {
+            (Some(error), None) => Some(Trouble::Unavailable(format!(
+                "there are no good map rules: {error}"
+            ))),
+            _ => self.moves.step_trouble(),
+        }
     }
 
     /// What keeps the fix from working, if that needs an operator.
@@ -54,16 +53,10 @@ impl State<'_> {
 
     /// The server's state, in words that follow "Fix: ".
     pub fn describe(&self) -> String {
-        match (
-            self.policy.reason(0),
-            self.trouble(),
-            &*self.policy.map_rule(),
-        ) {
+        let pattern = (self.policy.map_rule().as_ref()).map(|rule| printable(&rule.pattern));
+        match (self.policy.reason(0), self.trouble(), pattern) {
             (Some(Reason::Off), ..) => "off, because nojump_boost_fix is 0".into(),
-            (Some(Reason::Rule), _, Some(rule)) => format!(
-                "off, because of the map rule \"{}\"",
-                printable(&rule.pattern)
-            ),
+            (Some(Reason::Rule), _, Some(it)) => format!("off, because of the map rule \"{it}\""),
             (_, Some(trouble), _) if trouble.is_fault() => format!("off, because {trouble}"),
             (_, Some(trouble), _) => format!("unconfirmed, because {trouble}"),
             (_, None, _) => "active".into(),

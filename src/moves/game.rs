@@ -1,15 +1,12 @@
 //! The game's movement object, and where its functions are.
 
 use std::cell::Cell;
-use std::fs::File;
-use std::ops::Range;
 
-use nojump_finder::library::{Library, Segment};
+use nojump_finder::library::Segment;
 use nojump_finder::proof::{SNAPSHOT_BYTES, Snapshot};
 use nojump_finder::resolve::{Candidate, Resolution, VTABLE_BYTES, resolve_loaded};
 use nojump_formats::gamedata::Gamedata;
 use nojump_formats::games::SERVER_FILES;
-use nojump_formats::platform::Platform;
 use region::Protection;
 
 use crate::Result;
@@ -40,50 +37,34 @@ enum HeapBlock {
 impl Game {
     pub fn find(gamedata: &mut Gamedata) -> Result<Self> {
         let interface = gamedata.key("IGameMovement")?;
-        let missing = || {
-            format!(
-                "The game's server library has no {interface}. Correct \"IGameMovement\" in the gamedata."
-            )
-        };
-        let movement = module::find_interface(SERVER_FILES, interface).ok_or_else(missing)?;
+        let object = module::find_interface(SERVER_FILES, interface).ok_or(format!(
+            "The game's server library has no {interface}. Correct \"IGameMovement\" in the gamedata."
+        ))?;
         // SAFETY: CreateInterface returns a live object.
-        let vtable = unsafe { movement.vtable() } as usize;
+        let (movement, vtable) = (object.address(), unsafe { object.vtable() } as usize);
         let module = Module::containing(vtable).ok_or(
             "The movement object's vtable is not in any library. Remove the extension that replaced it.",
         )?;
 
         // Hooks write to the vtable, so it is copied, and goes first.
-        let slots = readable_at(&module, vtable).take(VTABLE_BYTES);
+        let slots = module.readable_at(vtable).take(VTABLE_BYTES);
         // SAFETY: these addresses are readable.
-        let slots = Vec::from_iter(slots.map(|address| unsafe { (address as *const u8).read() }));
-        let mut segments = vec![Segment {
-            rva: vtable - module.base,
-            bytes: &slots,
-            executable: false,
-        }];
-        segments.extend(module.mappings.iter().filter_map(|mapping| {
-            Some(Segment {
-                rva: mapping.range.start - module.base,
-                bytes: mapping.constant_bytes()?,
-                executable: mapping.executable,
-            })
-        }));
-        let memory = Library::from_memory(Platform::NATIVE, module.base, segments);
-        // SAFETY: the mapping lasts milliseconds. Cutting the file short would take the game's own
-        // code, which is mapped from it too, away as well.
-        let file = File::open(&module.path).and_then(|file| unsafe { memmap2::Mmap::map(&file) });
-        let resolution = resolve_loaded(
-            gamedata,
-            file.as_deref().ok(),
-            &memory,
-            vtable - module.base,
-        )?;
+        let bytes = &Vec::from_iter(slots.map(|address| unsafe { (address as *const u8).read() }));
+        let (mut memory, rva, executable) = (module.in_memory(), vtable - module.base, false);
+        memory.segments.insert(
+            0,
+            Segment {
+                rva,
+                bytes,
+                executable,
+            },
+        );
+        let resolution = resolve_loaded(gamedata, module.file().as_deref(), &memory, rva)?;
         drop(memory);
-        let region_end = region::query(movement.0.as_ptr())?.as_range().end;
-        let end = region_end.max(readable_at(&module, movement.address()).end);
+        let region_end = region::query(object.0.as_ptr())?.as_range().end;
         Ok(Self {
-            movement: movement.address(),
-            readable_members: end - movement.address(),
+            movement,
+            readable_members: region_end.max(module.readable_at(movement).end) - movement,
             vtable,
             module,
             resolution,
@@ -96,17 +77,15 @@ impl Game {
     }
 
     pub fn slot(&self, function: &Candidate) -> Option<Site> {
-        Some(Site::Slot(
-            self.vtable + function.slot? * size_of::<usize>(),
-        ))
+        let offset = function.slot? * size_of::<usize>();
+        Some(Site::Slot(self.vtable + offset))
     }
 
     /// Whether someone has put another function in this one's slot.
     pub fn is_displaced(&self, function: &Candidate) -> bool {
         // SAFETY: the resolver keeps slots within the vtable.
-        let held = |slot: Site| unsafe { (slot.address() as *const usize).read() };
-        self.slot(function)
-            .is_some_and(|slot| Some(Site::Entry(held(slot))) != self.entry(function))
+        let held = |slot: Site| Site::Entry(unsafe { *(slot.address() as *const usize) });
+        (self.slot(function)).is_some_and(|slot| Some(held(slot)) != self.entry(function))
     }
 
     /// The pointer that the movement object holds at this offset, if that can be read.
@@ -121,16 +100,12 @@ impl Game {
     pub fn snapshot(&self, address: usize, into: &mut Snapshot) -> bool {
         let readable = match self.heap_block.get() {
             HeapBlock::Checked(start, length) if start == address => length,
-            _ => readable_at(&self.module, address).len(),
+            _ => self.module.readable_at(address).len(),
         };
         let length = SNAPSHOT_BYTES.min(readable);
         into[length / 4..].fill(0.0);
         // SAFETY: that much is readable, and the snapshot is long enough.
-        unsafe {
-            into.as_mut_ptr()
-                .cast::<u8>()
-                .copy_from_nonoverlapping(address as *const u8, length)
-        };
+        unsafe { (address as *const u8).copy_to(into.as_mut_ptr().cast(), length) };
         length > 0 && address.is_multiple_of(4)
     }
 
@@ -159,13 +134,4 @@ impl Game {
     pub fn forget_heap_block(&self) {
         self.heap_block.set(HeapBlock::None);
     }
-}
-
-/// From `address` to where the library's memory stops being readable.
-fn readable_at(module: &Module, address: usize) -> Range<usize> {
-    let mut end = address;
-    while let Some(mapping) = module.mapping_at(end) {
-        end = mapping.range.end;
-    }
-    address..end
 }

@@ -1,8 +1,8 @@
 //! Gathers snapshots of calls for the proof, reading only memory that is known to be readable.
 
-use nojump_finder::proof::{
-    Layout, Misfits, Proof, SNAPSHOT_BYTES, Snapshot, StepCall, TickEvidence, TraceWords, Views,
-};
+use enum_map::EnumMap;
+use nojump_finder::proof::{Misfits, Proof, Snapshot, TickEvidence, TraceWords, Views};
+use nojump_finder::resolve::Function;
 use nojump_movement::step::{Motion, Vector};
 
 use super::game::Game;
@@ -14,11 +14,11 @@ use crate::sys::sourcemod::Client;
 const MEMBERS_SEARCHED: usize = 16;
 const MOST_BLOCKS: usize = 4;
 
+#[derive(Default)]
 pub struct Prover {
     pub proof: Proof,
-    /// The tags of the hooks that calls have shown to be on StepMove and TryPlayerMove.
-    pub right_steps: Option<[usize; 2]>,
-    pub right_tick: Option<usize>,
+    /// The tag of each hook that calls have shown to be on the right function.
+    pub right: EnumMap<Function, Option<usize>>,
     /// Calls that should have completed the proof, and did not.
     pub open_steps: u32,
     pub open_ticks: u32,
@@ -30,58 +30,39 @@ pub struct Prover {
     pub step: Option<RunningStep>,
     pub tick: Option<RunningTick>,
     blocks: [Views; MOST_BLOCKS],
-    tick_start: Snapshot,
 }
 
 /// What may be a call of StepMove.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct RunningStep {
     pub frame: usize,
     pub dest: Vector,
     pub trace: usize,
     /// Set from the moment that the first move begins.
     pub trial: Option<&'static Stub>,
-    pub moves_seen: u8,
+    pub moves_seen: usize,
     pub blocks: usize,
 }
 
 /// What may be a call of ProcessMovement.
-#[derive(Clone, Copy)]
 pub struct RunningTick {
     pub frame: usize,
     pub client: Client,
     pub move_data: usize,
-    /// What the client's entity held as it began.
+    /// What the client's entity and the move data held as it began.
     pub motion: Motion,
+    pub start: Snapshot,
 }
 
 impl Prover {
-    pub fn new(gamedata: Layout) -> Self {
-        Self {
-            proof: Proof::new(gamedata),
-            right_steps: None,
-            right_tick: None,
-            open_steps: 0,
-            open_ticks: 0,
-            tick_misfits: Misfits::default(),
-            has_seen_a_tick: false,
-            trials: Vec::new(),
-            step: None,
-            tick: None,
-            blocks: [Views::EMPTY; MOST_BLOCKS],
-            tick_start: [0.0; SNAPSHOT_BYTES / 4],
-        }
-    }
-
     /// Takes the first snapshot of whatever the movement object points at, gamedata's choice first.
     pub fn find_blocks(&mut self, game: &Game) -> usize {
         let (expected, mut found) = (self.proof.move_data.likeliest(), 0);
-        for pointer in members_from(expected) {
-            let Some(address) = game.member(pointer).filter(|_| found < MOST_BLOCKS) else {
-                continue;
+        for (pointer, address) in members_from(game, expected) {
+            let Some(views) = self.blocks.get_mut(found) else {
+                break;
             };
-            let views = &mut self.blocks[found];
-            if game.snapshot(address, &mut views.start) {
+            if game.snapshot(address, &mut views.moments[0]) {
                 (views.pointer, views.address) = (pointer, address);
                 found += 1;
             } else if pointer == expected {
@@ -91,14 +72,9 @@ impl Prover {
         found
     }
 
-    pub fn snapshot(
-        &mut self,
-        game: &Game,
-        step: &RunningStep,
-        moment: impl Fn(&mut Views) -> &mut Snapshot,
-    ) {
+    pub fn snapshot(&mut self, game: &Game, step: RunningStep, moment: usize) {
         for views in &mut self.blocks[..step.blocks] {
-            game.snapshot(views.address, moment(views));
+            game.snapshot(views.address, &mut views.moments[moment]);
         }
     }
 
@@ -107,75 +83,47 @@ impl Prover {
         &mut self,
         game: &Game,
         roster: &Roster,
-        step: &RunningStep,
+        step: RunningStep,
         trace: &TraceWords,
-    ) -> Option<&Views> {
-        self.snapshot(game, step, |views| &mut views.end);
-        let blocks = &self.blocks[..step.blocks];
-        self.proof.observe_step(&StepCall {
-            dest: step.dest,
-            blocks,
-            trace,
-        });
-        let views = blocks
-            .iter()
-            .find(|views| views.pointer == self.proof.move_data.likeliest());
+    ) -> Option<Views> {
+        self.snapshot(game, step, 3);
+        let (blocks, proof) = (&self.blocks[..step.blocks], &mut self.proof);
+        let views = proof.observe_step(blocks, &step.dest, trace);
         // A wall may prove nothing, but a slope or a stair proves everything.
-        let rose = views.is_some_and(|views| views.rose(self.proof.vectors.likeliest()));
-        self.open_steps = self
-            .open_steps
-            .saturating_add((rose || self.proof.doubt().is_some()).into());
-        self.proof.move_data.proven()?;
+        let rose = views.is_some_and(|views| views.rose(proof.vectors.likeliest()));
+        self.open_steps =
+            (self.open_steps).saturating_add((rose || proof.doubt().is_some()).into());
+        proof.move_data.proven()?;
 
         // The member that points at a client's entity can only be the player.
-        let is_player = |&offset: &usize| {
-            game.member(offset)
-                .and_then(|entity| roster.search(entity))
-                .is_some()
-        };
-        if let Some(offset) = members_from(self.proof.player.likeliest()).find(is_player) {
-            self.proof.player.settle(offset);
+        let mut members = members_from(game, proof.player.likeliest());
+        if let Some((offset, _)) = members.find(|&(_, it)| roster.search(it).is_some()) {
+            proof.player.settle(offset);
         }
-        views
-    }
-
-    pub fn begin_tick(&mut self, game: &Game, tick: RunningTick) -> bool {
-        // ProcessMovement calls the wrong candidates, and never they it.
-        if self.tick.is_some_and(|outer| outer.frame > tick.frame) {
-            return false;
-        }
-        self.tick = game
-            .snapshot(tick.move_data, &mut self.tick_start)
-            .then_some(tick);
-        if self.tick.is_none() {
-            game.note_heap_block(tick.move_data);
-        }
-        self.tick.is_some()
+        views.cloned()
     }
 
     /// Gives the call, if it has proven the function.
     pub fn end_tick(&mut self, game: &Game) -> Option<RunningTick> {
-        let (tick, mut end) = (self.tick.take()?, self.tick_start);
+        let tick = self.tick.take()?;
+        let mut end = tick.start;
         game.snapshot(tick.move_data, &mut end);
-        self.has_seen_a_tick |= end.map(f32::to_bits) != self.tick_start.map(f32::to_bits)
+        self.has_seen_a_tick |= end.map(f32::to_bits) != tick.start.map(f32::to_bits)
             || tick.motion.velocity == [0.0; 3];
-        let evidence = self
-            .proof
-            .observe_tick(&tick.motion, &self.tick_start, &end);
+        let evidence = self.proof.observe_tick(&tick.motion, &[tick.start, end]);
         self.tick_misfits.note(match evidence {
             TickEvidence::Against(key) => Some(key),
             _ => None,
         });
-        self.open_ticks = self
-            .open_ticks
-            .saturating_add((evidence == TickEvidence::Ambiguous).into());
+        self.open_ticks =
+            (self.open_ticks).saturating_add((evidence == TickEvidence::Ambiguous).into());
         (evidence == TickEvidence::Proves).then_some(tick)
     }
 }
 
-fn members_from(first: usize) -> impl Iterator<Item = usize> {
+/// Each one's offset and value.
+fn members_from(game: &Game, first: usize) -> impl Iterator<Item = (usize, usize)> {
     let members = (1..=MEMBERS_SEARCHED).map(|member| member * size_of::<usize>());
-    [first]
-        .into_iter()
-        .chain(members.filter(move |&offset| offset != first))
+    let offsets = std::iter::once(first).chain(members.filter(move |&offset| offset != first));
+    offsets.filter_map(|offset| Some((offset, game.member(offset)?)))
 }

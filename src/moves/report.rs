@@ -1,12 +1,12 @@
 //! What moves have shown: whether they can be followed, and what gamedata has wrong.
 
 use nojump_finder::proof::Proof;
+use nojump_finder::resolve::Function::{self, ProcessMovement, StepMove, TryPlayerMove};
 use nojump_finder::resolve::{Candidate, Resolution};
 use nojump_formats::gamedata::keys;
 
 use super::follower::Miss;
 use super::{Moves, Rule, Trouble};
-use crate::sys::hook::Hook;
 
 /// About five minutes of play, in which someone will have met a wall.
 const MOST_IDLE_STEP_FRAMES: u32 = 30_000;
@@ -17,91 +17,69 @@ const MOST_OPEN_CALLS: u32 = 100;
 /// A call without the two moves does not show which of the functions is the wrong one.
 const EITHER_FUNCTION: &str = "CGameMovement::StepMove or CGameMovement::TryPlayerMove";
 
-fn hook_trouble(hook: &Hook) -> Option<Trouble> {
-    let lost = hook.is_lost().then_some(Trouble::HookLost);
-    hook.stub()
-        .is_retired()
-        .then_some(Trouble::Panicked)
-        .or(lost)
-}
-
 impl<R: Rule> Moves<R> {
+    fn hook_trouble(&self, function: Function) -> Option<Trouble> {
+        self.hooks[function].iter().find_map(|hook| {
+            let lost = hook.is_lost().then_some(Trouble::HookLost);
+            (hook.stub().is_retired().then_some(Trouble::Panicked)).or(lost)
+        })
+    }
+
+    fn is_confirmed(&self, function: Function) -> bool {
+        let mut candidates = self.resolution().candidates[function].iter();
+        self.proven(function).is_some() || candidates.any(|it| it.recognised)
+    }
+
     /// None if the next step move is expected to reach the rules.
     pub fn step_trouble(&self) -> Option<Trouble> {
-        let (prover, found) = (self.follower.prover.borrow(), self.resolution());
-        let is_recognised =
-            |candidates: &[Candidate]| candidates.iter().any(|found| found.recognised);
-        let is_confirmed = prover.right_steps.is_some() || is_recognised(&found.step_move);
+        let (proof, is_confirmed) = (
+            &self.follower.prover.borrow().proof,
+            self.is_confirmed(StepMove),
+        );
         let missed = self.follower.misses.lasting().map(|miss| match miss {
             _ if !is_confirmed => Trouble::Gamedata(EITHER_FUNCTION),
             Miss::Bypassed => Trouble::Bypassed,
-            _ if prover.right_steps.is_none() && !is_recognised(&found.try_player_move) => {
-                Trouble::Gamedata(keys::TRY_PLAYER_MOVE)
-            }
+            _ if !self.is_confirmed(TryPlayerMove) => Trouble::Gamedata(keys::TRY_PLAYER_MOVE),
             _ => Trouble::Hidden,
         });
-        (self.steps.iter().chain(&self.trials).find_map(hook_trouble))
+        (self.hook_trouble(StepMove))
+            .or(self.hook_trouble(TryPlayerMove))
             .or(missed)
-            .or(prover.proof.fault().map(Trouble::Gamedata))
+            .or(proof.fault().map(Trouble::Gamedata))
             .or((!is_confirmed).then_some(Trouble::Unconfirmed))
-            .or(prover.proof.doubt().map(Trouble::Unproven))
+            .or(proof.doubt().map(Trouble::Unproven))
     }
 
     /// None if the next tick is expected to reach the rules, should one want it.
     pub fn tick_trouble(&self) -> Option<Trouble> {
-        let hooks = match self.ticks.as_ref()? {
-            Ok(hooks) => hooks,
-            Err(error) => return Some(Trouble::Unavailable(error.clone())),
-        };
         let prover = self.follower.prover.borrow();
-        let idle =
-            (self.idle_tick_frames > MOST_IDLE_TICK_FRAMES).then_some(keys::PROCESS_MOVEMENT);
-        let doubt = prover
-            .tick_misfits
-            .last()
-            .or((prover.open_ticks > 0).then_some(keys::VELOCITY));
         // Once the offsets are proven, a call that does not fit them is not ProcessMovement's.
-        let blame = |key| {
-            prover
-                .proof
-                .vectors
-                .proven()
-                .map_or(key, |_| keys::PROCESS_MOVEMENT)
-        };
-        let unproven = (prover
-            .tick_misfits
-            .fault()
-            .map(blame)
-            .or(idle)
-            .map(Trouble::Gamedata))
-        .or(doubt.map(blame).map(Trouble::Unproven));
-        hooks
-            .iter()
-            .find_map(hook_trouble)
-            .or(unproven.filter(|_| prover.right_tick.is_none()))
+        let blame = |key| (prover.proof.vectors.proven()).map_or(key, |_| keys::PROCESS_MOVEMENT);
+        let is_idle = self.counts.idle_tick_frames > MOST_IDLE_TICK_FRAMES;
+        let fault =
+            (prover.tick_misfits.fault().map(blame)).or(is_idle.then_some(keys::PROCESS_MOVEMENT));
+        let doubt =
+            (prover.tick_misfits.last).or((prover.open_ticks > 0).then_some(keys::VELOCITY));
+        let unproven = (fault.map(Trouble::Gamedata)).or(doubt.map(blame).map(Trouble::Unproven));
+        (self.tick_error.clone().map(Trouble::Unavailable))
+            .or(self.hook_trouble(ProcessMovement))
+            .or(unproven.filter(|_| prover.right[ProcessMovement].is_none()))
     }
 
     /// What is still unproven, after enough play to have proven it.
-    pub fn overdue(&self) -> impl Iterator<Item = Trouble> {
+    pub fn overdue(&self) -> Vec<Trouble> {
         let prover = self.follower.prover.borrow();
-        let is_unconfirmed = self.idle_step_frames >= MOST_IDLE_STEP_FRAMES
+        let is_overdue = |key| {
+            prover.open_steps >= MOST_OPEN_CALLS
+                || prover.open_ticks >= MOST_OPEN_CALLS
+                    && [keys::ORIGIN, keys::VELOCITY].contains(&key)
+        };
+        let offsets = prover.proof.offsets().into_iter();
+        let open = offsets.filter(|&(key, _, proven)| proven.is_none() && is_overdue(key));
+        let is_unconfirmed = self.counts.idle_step_frames >= MOST_IDLE_STEP_FRAMES
             && self.step_trouble() == Some(Trouble::Unconfirmed);
-        let (steps, ticks) = (
-            prover.open_steps >= MOST_OPEN_CALLS,
-            prover.open_ticks >= MOST_OPEN_CALLS,
-        );
-        let is_overdue = move |key| steps || ticks && [keys::ORIGIN, keys::VELOCITY].contains(&key);
-        let open = prover
-            .proof
-            .offsets()
-            .into_iter()
-            .filter_map(move |(key, _, proven)| {
-                (proven.is_none() && is_overdue(key)).then_some(key)
-            });
-        is_unconfirmed
-            .then_some(Trouble::Unconfirmed)
-            .into_iter()
-            .chain(open.map(Trouble::Unproven))
+        let open = open.map(|(key, ..)| Trouble::Unproven(key));
+        Vec::from_iter(open.chain(is_unconfirmed.then_some(Trouble::Unconfirmed)))
     }
 
     pub fn resolution(&self) -> &Resolution {
@@ -112,20 +90,14 @@ impl<R: Rule> Moves<R> {
         self.follower.prover.borrow().proof
     }
 
-    /// StepMove, TryPlayerMove and ProcessMovement, each once calls have proven it.
-    pub fn proven_functions(&self) -> [Option<&Candidate>; 3] {
-        let (prover, found) = (self.follower.prover.borrow(), self.resolution());
-        [
-            prover.right_steps.map(|[step, _]| &found.step_move[step]),
-            prover
-                .right_steps
-                .map(|[_, trial]| &found.try_player_move[trial]),
-            prover.right_tick.map(|tick| &found.process_movement[tick]),
-        ]
+    /// The candidate that calls have proven.
+    pub fn proven(&self, function: Function) -> Option<&Candidate> {
+        let tag = self.follower.prover.borrow().right[function]?;
+        Some(&self.resolution().candidates[function][tag])
     }
 
     pub fn has_hooked_ticks(&self) -> bool {
-        self.ticks.is_some()
+        !self.hooks[ProcessMovement].is_empty()
     }
 
     /// Why base velocity cannot be read, if that is known to be so.

@@ -1,10 +1,11 @@
 //! What a rule gets to see of moves.
 
+use nojump_movement::landing::{self, Buttons};
 use nojump_movement::step::{Step, Vector, Verdict};
 
 use super::alarm::Alarm;
-use super::player::{Player, Roster};
-use crate::sys::convar::Flag;
+use super::player::{Field, Player, Roster};
+use crate::sys::flag::Flag;
 use crate::sys::hook::recording::Recording;
 use crate::sys::sourcemod::Client;
 
@@ -39,37 +40,19 @@ pub trait Rule: 'static {
 pub struct StepMove<'a> {
     pub verdict: Verdict,
     pub alarm: &'a Alarm,
-    recording: &'a Recording,
-    roster: &'a Roster,
-    entity: usize,
+    pub(super) recording: &'a Recording,
+    pub(super) roster: &'a Roster,
+    pub(super) entity: usize,
 }
 
 impl<'a> StepMove<'a> {
-    /// # Safety
-    /// As for [`Recording::step`], for as long as this lives. `entity` is not 0.
-    pub(super) unsafe fn new(
-        verdict: Verdict,
-        recording: &'a Recording,
-        entity: usize,
-        roster: &'a Roster,
-        alarm: &'a Alarm,
-    ) -> Self {
-        Self {
-            verdict,
-            alarm,
-            recording,
-            roster,
-            entity,
-        }
-    }
-
     /// To pass it on by value, which keeps it out of memory on the paths that do not.
     pub fn lend(&mut self) -> StepMove<'_> {
         StepMove { ..*self }
     }
 
     pub fn step(&mut self) -> Step<'_> {
-        // SAFETY: the promise made to `new`.
+        // SAFETY: only `Follower::judge` makes these, and it was promised so.
         unsafe { self.recording.step() }
     }
 
@@ -81,8 +64,9 @@ impl<'a> StepMove<'a> {
 
     /// Also None if they would have to be searched for.
     pub fn player_at_once(&self) -> Option<Player<'a>> {
+        let move_data = self.recording.fields.get().move_data;
         // SAFETY: as above.
-        unsafe { self.roster.guess(self.entity, self.recording.move_data()) }
+        unsafe { self.roster.guess(self.entity, move_data) }
     }
 }
 
@@ -92,4 +76,30 @@ pub struct Tick<'a> {
     pub origin: &'a Vector,
     pub velocity: &'a mut Vector,
     pub alarm: &'a Alarm,
+}
+
+impl landing::Player for Tick<'_> {
+    fn origin(&self) -> &Vector {
+        self.origin
+    }
+
+    fn vertical_speed(&self) -> f32 {
+        self.velocity[2]
+    }
+
+    fn is_grounded(&self) -> bool {
+        const FL_ONGROUND: u32 = 1;
+        self.player.field::<u32>(Field::Flags) & FL_ONGROUND != 0
+    }
+
+    fn is_on_foot(&self) -> bool {
+        const MOVETYPE_WALK: u8 = 2;
+        const WL_WAIST: u8 = 2;
+        self.player.field::<u8>(Field::MoveType) == MOVETYPE_WALK
+            && self.player.field::<u8>(Field::WaterLevel) < WL_WAIST
+    }
+
+    fn buttons(&self) -> Buttons {
+        self.player.field(Field::Buttons)
+    }
 }

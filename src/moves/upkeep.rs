@@ -2,17 +2,19 @@
 
 use std::rc::Rc;
 
-use nojump_finder::proof::{Layout, Vectors};
-use nojump_finder::resolve::Candidate;
-use nojump_formats::gamedata::{BEFORE_2025, Gamedata, keys};
+use itertools::Itertools;
+use nojump_finder::proof::{Layout, Misfits, Proof};
+use nojump_finder::resolve::Function::{self, ProcessMovement, StepMove, TryPlayerMove};
+use nojump_formats::gamedata::{BEFORE_2025, Gamedata};
 
 use super::alarm::Tripwire;
 use super::follower::Follower;
 use super::prover::Prover;
-use super::{Game, Moves, Rule, unproven};
+use super::unproven::{MaybeStep, MaybeTick, MaybeTrial};
+use super::{Game, Moves, Rule};
 use crate::Result;
-use crate::sys::convar::Flag;
-use crate::sys::hook::{Around, Hook, Order, Route, Site};
+use crate::sys::flag::Flag;
+use crate::sys::hook::{Hook, Route, recorder};
 use crate::sys::thread::MainThread;
 
 /// A frame this often does its work unasked, and looks for step moves that pass us by.
@@ -22,169 +24,158 @@ const MOST_RENEWALS_LOGGED: u32 = 16;
 impl<R: Rule> Moves<R> {
     /// Nothing is followed until [`Self::maintain`].
     pub fn install(main: MainThread, gamedata: &Gamedata, game: Game, rule: R) -> Result<Self> {
-        let mut prover = Prover::new(layout_in(gamedata)?);
+        let mut prover = Prover::default();
+        prover.proof = Proof::new(Layout::of(gamedata)?);
         if game.resolution.is_layout_assumed {
             let mut older = gamedata.clone();
             older.select_variant(BEFORE_2025);
-            let older = layout_in(&older)?;
-            prover.proof.vectors.allow(older.vectors);
-            prover.proof.step_height.allow(older.step_height);
+            prover.proof.vectors.alternative = Layout::of(&older)?.vectors;
+            prover.proof.step_height.alternative = Layout::of(&older)?.step_height;
         }
-        let follower = Rc::new(Follower::new(rule, game, prover));
-        let found = &follower.game.resolution;
-        Ok(Self {
-            steps: hook_all::<unproven::StepMove<R>, R>(
-                main,
-                &follower,
-                keys::STEP_MOVE,
-                &found.step_move,
-                Game::entry,
-                Order::Any,
-            )?,
-            trials: hook_all::<unproven::TryPlayerMove<R>, R>(
-                main,
-                &follower,
-                keys::TRY_PLAYER_MOVE,
-                &found.try_player_move,
-                Game::slot,
-                Order::Outermost,
-            )?,
-            ticks: None,
+        let follower = Rc::new(Follower {
+            rule,
+            game,
+            prover: prover.into(),
+            roster: Default::default(),
+            alarm: Default::default(),
+            misses: Default::default(),
+            tick_vectors: Default::default(),
+        });
+        // SAFETY: there are no words.
+        let (flags, sites) = unsafe { (Tripwire::on([]), Tripwire::on([])) };
+        let mut moves = Self {
+            hooks: Default::default(),
+            tick_error: None,
             follower,
             main,
-            flags: Tripwire::on_flags([Flag::OFF; _]),
-            sites: Tripwire::on_sites(std::iter::empty()),
+            flags,
+            sites,
             missing_fields: None,
-            frame: 0,
-            last_maintained: 0,
-            next_look: QUIET_FRAMES,
-            idle_step_frames: 0,
-            idle_tick_frames: 0,
-            renewals_logged: 0,
-            step_moves: 0,
-        })
+            counts: Default::default(),
+        };
+        moves
+            .hook(StepMove)
+            .and_then(|()| moves.hook(TryPlayerMove))?;
+        Ok(moves)
+    }
+
+    /// Hooks each of the places where a function may be. It is enough that one can be hooked.
+    fn hook(&mut self, function: Function) -> std::result::Result<(), String> {
+        let (game, name) = (&self.follower.game, function.key());
+        let candidates = game.resolution.candidates[function].iter().enumerate();
+        let attempts = candidates.filter_map(|(tag, it)| {
+            let (install, site): (fn(_, _, _, _, _) -> _, _) = match function {
+                StepMove => (Hook::install::<MaybeStep, _>, game.entry(it)?),
+                TryPlayerMove => (Hook::install::<MaybeTrial, _>, game.slot(it)?),
+                ProcessMovement => (Hook::install::<MaybeTick, _>, game.slot(it)?),
+            };
+            Some(install(
+                self.main,
+                site,
+                &game.module,
+                tag,
+                self.follower.clone(),
+            ))
+        });
+        let (hooks, errors): (Vec<_>, Vec<_>) = attempts.partition_result();
+        if hooks.is_empty() {
+            let error = (errors.first()).map_or("was not found".into(), |it| it.to_string());
+            return Err(format!(
+                "{name} {error}. Correct \"{name}\" in the gamedata, or update the extension."
+            ));
+        }
+        (errors.iter()).for_each(|error| log::info!("One candidate for {name} {error}."));
+        self.hooks[function] = hooks;
+        Ok(())
     }
 
     /// Everything that a move may not do itself. A change in one of `flags` will bring it on again.
     pub fn maintain(&mut self, flags: [Flag; 3]) {
         self.count_step_moves();
-        self.count_idle_frames();
+        let is_time_to_look = self.count_frames();
         if self.follower.game.check_heap_block() {
-            self.follower.prover.borrow_mut().proof.forget_misfits();
+            self.follower.prover.borrow_mut().proof.steps = Misfits::default();
         }
         self.rule().between_moves(self.roster());
-        if self.ticks.is_none() && self.rule().wants_ticks() {
-            self.ticks = self.hook_ticks();
+        if self.rule().wants_ticks()
+            && !self.has_hooked_ticks()
+            && let (Some(missing), None) = (&self.missing_fields, &self.tick_error)
+        {
+            self.tick_error =
+                (missing.for_ticks.clone()).or_else(|| self.hook(ProcessMovement).err());
         }
-        let is_contested = self.repair_hooks();
-
-        // Looking costs a move in the air 3 more instructions, so it takes a reason, or its turn.
-        let is_its_turn = self.frame.wrapping_sub(self.next_look) < u32::MAX / 2;
-        if is_its_turn {
-            self.next_look = self.frame.wrapping_add(QUIET_FRAMES);
-        }
-        self.route_hooks(is_its_turn);
+        self.repair_hooks();
+        self.route_hooks(is_time_to_look);
 
         // The first of each is the likeliest candidate.
-        let (game, step) = (&self.follower.game, &self.steps[0]);
-        let first_tick = self.ticks.iter().flatten().flatten().take(1);
-        let sites = [step, &self.trials[0]]
-            .into_iter()
-            .chain(first_tick)
-            .map(Hook::site);
-        self.sites = Tripwire::on_sites(
-            sites.chain(game.slot(&game.resolution.step_move[step.stub().tag()])),
-        );
-        self.flags = Tripwire::on_flags(flags);
+        let (follower, tag) = (&self.follower, self.hooks[StepMove][0].stub().tag());
+        let step_slot = (follower.game).slot(&follower.game.resolution.candidates[StepMove][tag]);
+        let sites = self
+            .hooks
+            .values()
+            .filter_map(|it| Some(it.first()?.site()));
+        // SAFETY: flags and the game's library outlive the extension.
+        unsafe {
+            self.sites = Tripwire::on(sites.chain(step_slot).map(|site| site.address()));
+            self.flags = Tripwire::on(flags.map(Flag::address));
+        }
         // A move that ends a run of misses does not ring.
-        let is_busy = is_its_turn || is_contested || self.follower.misses.lasting().is_some();
-        let awaits_a_tick = self.ticks.is_some() && !self.follower.prover.borrow().has_seen_a_tick;
+        let is_contested = self.hooks.values().flatten().any(Hook::is_contested);
+        let is_busy = is_time_to_look || is_contested || follower.misses.lasting().is_some();
+        let awaits_a_tick = self.has_hooked_ticks() && !follower.prover.borrow().has_seen_a_tick;
         let longest = if awaits_a_tick { 100 } else { QUIET_FRAMES };
-        let until_next_look = self.next_look.wrapping_sub(self.frame) - 1;
-        self.follower.alarm.set(if is_busy {
-            0
-        } else {
-            until_next_look.min(longest)
-        });
+        let sleep = longest.min(QUIET_FRAMES - 1 - self.counts.frames_since_look);
+        follower.alarm.0.set(if is_busy { 0 } else { sleep });
     }
 
-    fn count_idle_frames(&mut self) {
-        let frames = self
-            .frame
-            .wrapping_sub(std::mem::replace(&mut self.last_maintained, self.frame));
-        let (prover, rule) = (self.follower.prover.borrow(), &self.follower.rule);
-        let count = |idle: u32, is_idle: bool| {
-            if is_idle && !self.follower.roster.is_empty() {
-                idle.saturating_add(frames)
-            } else {
-                0
-            }
+    /// Returns whether it is this frame's turn to look for step moves that pass us by.
+    fn count_frames(&mut self) -> bool {
+        let has_ticks = self.has_hooked_ticks();
+        let (follower, counts) = (&self.follower, &mut self.counts);
+        let (prover, frames) = (
+            follower.prover.borrow(),
+            std::mem::take(&mut counts.frames_asleep),
+        );
+        let count = |idle: &mut u32, is_idle: bool| {
+            *idle = idle.saturating_add(frames) * u32::from(is_idle && !follower.roster.is_empty())
         };
-        self.idle_step_frames = count(
-            self.idle_step_frames,
-            prover.right_steps.is_none() && rule.step_gate().is_on(),
-        );
-        self.idle_tick_frames = count(
-            self.idle_tick_frames,
-            !prover.has_seen_a_tick && self.ticks.is_some() && rule.wants_ticks(),
-        );
+        let awaits_a_step = prover.right[StepMove].is_none() && follower.rule.step_gate().is_on();
+        let awaits_a_tick = has_ticks && !prover.has_seen_a_tick && follower.rule.wants_ticks();
+        count(&mut counts.idle_step_frames, awaits_a_step);
+        count(&mut counts.idle_tick_frames, awaits_a_tick);
+        let since_look = counts.frames_since_look + frames;
+        counts.frames_since_look = since_look % QUIET_FRAMES;
+        since_look >= QUIET_FRAMES
     }
 
-    /// None while there is no player whose fields could be looked up.
-    fn hook_ticks(&self) -> Option<std::result::Result<Vec<Hook>, String>> {
-        if let Some(missing) = &self.missing_fields.as_ref()?.for_ticks {
-            return Some(Err(missing.clone()));
-        }
-        let candidates = &self.follower.game.resolution.process_movement;
-        let hooks = hook_all::<unproven::ProcessMovement<R>, R>(
-            self.main,
-            &self.follower,
-            keys::PROCESS_MOVEMENT,
-            candidates,
-            Game::slot,
-            Order::Any,
-        );
-        Some(hooks.map_err(|error| error.to_string()))
-    }
-
-    /// Drops those on wrong functions, and puts back the rest. Returns whether that may recur at once.
-    fn repair_hooks(&mut self) -> bool {
-        let (follower, prover) = (&self.follower, self.follower.prover.borrow());
-        let [step, trial] = prover.right_steps.map_or([None; 2], |tags| tags.map(Some));
-        let ticks = self
-            .ticks
-            .iter_mut()
-            .flatten()
-            .map(|hooks| (hooks, prover.right_tick));
-        let was_contested = self
-            .steps
-            .iter()
-            .chain(&self.trials)
-            .any(Hook::is_contested);
+    /// Drops those on wrong functions, and puts back the rest.
+    fn repair_hooks(&mut self) {
+        let (follower, right) = (&self.follower, self.follower.prover.borrow().right);
         // Whoever hid moves from us may be gone. One who fights in every frame is not.
-        if self.sites.is_tripped() && !was_contested {
-            follower.misses.end_run();
+        let mut step_hooks = self.hooks[StepMove]
+            .iter()
+            .chain(&self.hooks[TryPlayerMove]);
+        if self.sites.is_tripped() && !step_hooks.any(Hook::is_contested) {
+            follower.misses.run.set(0);
         }
-        let mut is_contested = false;
-        for (hooks, right) in [(&mut self.steps, step), (&mut self.trials, trial)]
-            .into_iter()
-            .chain(ticks)
-        {
-            hooks.retain(|hook| right.is_none_or(|right| hook.stub().tag() == right));
+        for (function, hooks) in &mut self.hooks {
+            hooks.retain(|hook| right[function].is_none_or(|tag| hook.stub().tag() == tag));
             for hook in hooks {
-                if hook.maintain(&follower.game.module)
-                    && self.renewals_logged < MOST_RENEWALS_LOGGED
-                {
-                    self.renewals_logged += 1;
-                    log::info!(
-                        "Our hook on {} was erased or covered by another plugin or extension, and has been put back.",
-                        hook.name
-                    );
+                let (name, address) = (function.key(), hook.site().address());
+                match hook.maintain(&follower.game.module) {
+                    Ok(true) if self.counts.renewals_logged < MOST_RENEWALS_LOGGED => {
+                        self.counts.renewals_logged += 1;
+                        log::info!(
+                            "Our hook on {name} was erased or covered by another plugin or extension, and has been put back."
+                        );
+                    }
+                    Ok(_) => {}
+                    Err(error) => log::error!(
+                        "Our hook on {name} at {address:#x} was erased or covered, and cannot be put back: {error}."
+                    ),
                 }
-                is_contested |= hook.is_contested();
             }
         }
-        is_contested
     }
 
     fn route_hooks(&self, is_time_to_look: bool) {
@@ -192,101 +183,38 @@ impl<R: Rule> Moves<R> {
         // An exception may have left them unfinished.
         (prover.step, prover.tick) = (None, None);
         prover.trials.clear();
-        prover.trials.extend(self.trials.iter().map(Hook::stub));
-        let ticks = || self.ticks.iter().flatten().flatten().map(Hook::stub);
-        self.steps
-            .iter()
-            .for_each(|hook| hook.stub().set_route(Route::Gated));
-        // SAFETY: once these are proven, only the hooks on the right functions are left.
-        unsafe {
-            if let (Some(layout), Some(_)) = (prover.proof.complete(), prover.right_steps) {
-                follower.follow_steps(self.steps[0].stub(), self.trials[0].stub(), layout);
-            }
-            if let (Some(vectors), Some(_)) = (prover.proof.vectors.proven(), prover.right_tick) {
-                ticks().for_each(|stub| follower.follow_ticks(stub, vectors));
-            }
-        }
+        prover.trials.extend(self.stubs(TryPlayerMove));
 
+        // Looking costs a move in the air 3 more instructions, so it takes a reason, or its turn.
+        let (game, steps) = (&follower.game, &self.hooks[StepMove]);
         let may_be_bypassed = |hook: &Hook| {
             !hook.is_on_top()
-                || follower
-                    .game
-                    .is_displaced(&follower.game.resolution.step_move[hook.stub().tag()])
+                || game.is_displaced(&game.resolution.candidates[StepMove][hook.stub().tag()])
         };
-        let has_reason = prover.right_steps.is_none()
+        let has_reason = prover.right[StepMove].is_none()
             || follower.misses.was_ever_bypassed.get()
-            || self.steps.iter().any(may_be_bypassed);
+            || steps.iter().any(may_be_bypassed);
         let looks = (has_reason || is_time_to_look) && self.rule().step_gate().is_on();
-        self.update_gate();
-        prover.trials.iter().for_each(|stub| {
-            stub.set_route(if looks {
-                Route::Filtered
-            } else {
-                Route::Closed
-            })
-        });
-        ticks().for_each(|stub| {
-            stub.set_route(if self.rule().wants_ticks() {
-                Route::Open
-            } else {
-                Route::Closed
-            })
-        });
-    }
-}
+        self.follow_rules();
+        for (function, route, is_wanted) in [
+            (StepMove, Route::Gated, true),
+            (TryPlayerMove, Route::Filtered, looks),
+            (ProcessMovement, Route::Open, self.rule().wants_ticks()),
+        ] {
+            let route = if is_wanted { route } else { Route::Closed };
+            self.stubs(function).for_each(|stub| stub.set_route(route));
+        }
 
-fn layout_in(gamedata: &Gamedata) -> Result<Layout> {
-    Ok(Layout {
-        player: gamedata.offset(keys::PLAYER)?,
-        move_data: gamedata.offset(keys::MOVE_DATA)?,
-        vectors: Vectors {
-            origin: gamedata.offset(keys::ORIGIN)?,
-            velocity: gamedata.offset(keys::VELOCITY)?,
-        },
-        step_height: gamedata.offset(keys::STEP_HEIGHT)?,
-        trace_plane: gamedata.offset(keys::TRACE_PLANE)?,
-    })
-}
-
-/// Hooks each of the places where a function may be. It is enough that one can be hooked.
-fn hook_all<A: Around<State = Follower<R>>, R: Rule>(
-    main: MainThread,
-    follower: &Rc<Follower<R>>,
-    name: &'static str,
-    candidates: &[Candidate],
-    site: fn(&Game, &Candidate) -> Option<Site>,
-    order: Order,
-) -> Result<Vec<Hook>> {
-    let (game, mut hooks, mut errors) = (&follower.game, Vec::new(), Vec::new());
-    for (tag, candidate) in candidates.iter().enumerate() {
-        let install = |site| {
-            Hook::install::<A>(
-                main,
-                name,
-                (tag, site),
-                order,
-                &game.module,
-                Rc::clone(follower),
-            )
-        };
-        match site(game, candidate).map(install) {
-            Some(Ok(hook)) => hooks.push(hook),
-            Some(Err(error)) => errors.push(error.to_string()),
-            None => {}
+        // SAFETY: once these are proven, only the hooks on the right functions are left.
+        unsafe {
+            if let (Some(layout), Some(_)) = (prover.proof.complete(), prover.right[StepMove]) {
+                recorder::record::<Follower<R>>(steps[0].stub(), prover.trials[0], layout);
+            }
+            if let (Some(at), Some(_)) =
+                (prover.proof.vectors.proven(), prover.right[ProcessMovement])
+            {
+                follower.follow_ticks(self.hooks[ProcessMovement][0].stub(), at);
+            }
         }
     }
-    if hooks.is_empty() {
-        let error = errors
-            .into_iter()
-            .next()
-            .unwrap_or_else(|| format!("{name} was not found"));
-        return Err(format!(
-            "{error}. Correct \"{name}\" in the gamedata, or update the extension."
-        )
-        .into());
-    }
-    errors
-        .iter()
-        .for_each(|error| log::info!("One candidate for {error}."));
-    Ok(hooks)
 }

@@ -6,16 +6,18 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use nojump_movement::landing::{self, Buttons, Flight, Landed};
+use enum_map::EnumMap;
+use nojump_movement::landing::{Flight, Landed};
 use nojump_movement::step::{Motion, Vector};
 
-use super::policy::Policy;
-use crate::moves::{CLIENT_SLOTS, Player, Roster, Rule, Tick};
+use super::policy::{Event, Policy};
+use crate::moves::{Player, Roster, Rule, Tick};
 use crate::sys::sourcemod::Client;
 
+#[derive(Default)]
 pub struct LandingRule {
     policy: Rc<Policy>,
-    tracks: [Track; CLIENT_SLOTS],
+    tracks: EnumMap<Client, Track>,
     /// Whether anyone has landed since the last frame, and whether plugins are to be asked.
     has_landings: Cell<bool>,
     has_questions: Cell<bool>,
@@ -76,37 +78,29 @@ enum Halving {
 
 impl LandingRule {
     pub fn new(policy: Rc<Policy>) -> Self {
-        let tracks = std::array::from_fn(|_| Track::default());
         Self {
             policy,
-            tracks,
-            has_landings: Cell::default(),
-            has_questions: Cell::default(),
-            was_wanted: Cell::default(),
+            ..Self::default()
         }
     }
 
     /// The clients whose landings wait for plugins' word.
     pub fn take_questions(&self) -> Vec<Client> {
-        let clients = if self.has_questions.take() {
-            0..=Client::MAX
-        } else {
-            0..=0
-        };
-        Vec::from_iter(
-            clients.filter(|&client| self.track(client).halving.get() == Halving::UnlessSpared),
-        )
+        let tracks = self
+            .has_questions
+            .take()
+            .then_some(&self.tracks)
+            .into_iter()
+            .flatten();
+        let waiting = tracks.filter(|(_, track)| track.halving.get() == Halving::UnlessSpared);
+        waiting.map(|(client, _)| client).collect()
     }
 
     pub fn answer(&self, client: Client, spared: bool) {
-        let halving = &self.track(client).halving;
+        let halving = &self.tracks[client].halving;
         if halving.get() == Halving::UnlessSpared {
             halving.set(if spared { Halving::None } else { Halving::Due });
         }
-    }
-
-    fn track(&self, client: Client) -> &Track {
-        &self.tracks[usize::from(client)]
     }
 }
 
@@ -122,7 +116,7 @@ impl Rule for LandingRule {
             self.client_left(player.client);
             return false;
         }
-        let track = self.track(player.client);
+        let track = &self.tracks[player.client];
         if !track.flight.begin(tick) {
             track.halving.take();
         } else if track.halving.get() == Halving::Due {
@@ -134,18 +128,16 @@ impl Rule for LandingRule {
 
     #[inline(always)]
     fn after_tick(&self, tick: &Tick) {
-        let track = self.track(tick.player.client);
+        let track = &self.tracks[tick.player.client];
         if track.flight.end(tick, || tick.player.motion().velocity[2]) {
-            let ask = self.policy.listeners().landing;
-            track.halving.set(if ask {
+            let ask = self.policy.is_heard(Event::Landing);
+            (track.halving).set(if ask {
                 Halving::UnlessSpared
             } else {
                 Halving::Due
             });
-            let end = Motion {
-                origin: *tick.origin,
-                velocity: *tick.velocity,
-            };
+            let (origin, velocity) = (*tick.origin, *tick.velocity);
+            let end = Motion { origin, velocity };
             track.landed.set(Landed::new(&tick.player.motion(), &end));
             track.push.set(None);
             self.has_landings.set(true);
@@ -156,10 +148,10 @@ impl Rule for LandingRule {
 
     fn between_moves(&self, roster: &Roster) {
         if self.has_landings.take() {
-            let landed = (0..=Client::MAX)
-                .filter(|&client| self.track(client).halving.get() != Halving::None);
-            for player in landed.filter_map(|client| roster.get(client)) {
-                self.track(player.client).look_for_a_push(player);
+            for (client, track) in &self.tracks {
+                let has_landed = track.halving.get() != Halving::None;
+                (roster.get(client).filter(|_| has_landed))
+                    .inspect(|&it| track.look_for_a_push(it));
             }
         }
         // Ticks are not followed while no one wants the rule.
@@ -169,33 +161,7 @@ impl Rule for LandingRule {
     }
 
     fn client_left(&self, client: Client) {
-        self.track(client).flight.forget();
-        self.track(client).halving.take();
-    }
-}
-
-impl landing::Player for Tick<'_> {
-    fn origin(&self) -> &Vector {
-        self.origin
-    }
-
-    fn vertical_speed(&self) -> f32 {
-        self.velocity[2]
-    }
-
-    fn is_grounded(&self) -> bool {
-        self.player.is_grounded()
-    }
-
-    fn is_walking(&self) -> bool {
-        self.player.is_walking()
-    }
-
-    fn is_in_deep_water(&self) -> bool {
-        self.player.is_in_deep_water()
-    }
-
-    fn buttons(&self) -> Buttons {
-        self.player.buttons()
+        self.tracks[client].flight.forget();
+        self.tracks[client].halving.take();
     }
 }

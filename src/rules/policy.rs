@@ -2,15 +2,15 @@
 
 use std::cell::{Cell, Ref, RefCell};
 
+use enum_map::{Enum, EnumMap};
 use nojump_formats::map_rules::{self, Bounds};
 use nojump_movement::step::Vector;
 
-use crate::moves::CLIENT_SLOTS;
-use crate::sys::convar::Flag;
+use crate::sys::flag::Flag;
 use crate::sys::sourcemod::Client;
 
 /// Why a boost stays. The values are `NoJumpReason`'s.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Enum)]
 pub enum Reason {
     Off = 1,
     Rule,
@@ -20,12 +20,22 @@ pub enum Reason {
     Fault,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub struct ConVars {
-    pub fix: Flag,
-    pub keep_boosters: Flag,
-    pub landing_rule: Flag,
-    pub log: Flag,
+/// Our ConVars.
+#[derive(Clone, Copy, Enum)]
+pub enum Switch {
+    Fix,
+    KeepBoosters,
+    LandingRule,
+    Log,
+}
+
+/// Our forwards.
+#[derive(Clone, Copy, Enum)]
+pub enum Event {
+    StateChanged,
+    BoostRemoved,
+    BoostKept,
+    Landing,
 }
 
 /// None follows the server.
@@ -35,64 +45,28 @@ pub struct Choices {
     pub landing_rule: Option<bool>,
 }
 
-/// Which of our forwards some plugin has.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Listeners {
-    pub boost_removed: bool,
-    pub boost_kept: bool,
-    pub landing: bool,
-}
-
+#[derive(Default)]
 pub struct Policy {
-    convars: Cell<ConVars>,
+    switches: Cell<EnumMap<Switch, Flag>>,
+    listeners: Cell<EnumMap<Event, bool>>,
     /// None while there are no good rules. Then the engine is left alone.
     map_rule: RefCell<Option<map_rules::Rule>>,
-    /// Its boxes again, as a loop over single ones is over budget. A short group repeats its own.
-    boxes_by_four: RefCell<Vec<[Bounds; 4]>>,
-    choices: [Cell<Choices>; CLIENT_SLOTS],
-    anyone: Cell<Anyone>,
-    listeners: Cell<Listeners>,
-    summary: Cell<Summary>,
-}
-
-/// Worked out at each change, so that a move need not.
-#[derive(Clone, Copy)]
-pub struct Summary {
-    /// Whether step moves are to be followed.
-    pub gate: Flag,
-    /// Nothing but a booster keeps a boost from a move that passes the gate, and no one asks after it.
-    pub is_plain: bool,
-    /// The same, outside the exempt boxes.
-    is_plain_but_for_boxes: bool,
-}
-
-/// What holds for at least one client.
-#[derive(Clone, Copy, Default)]
-struct Anyone {
-    has_own_fix: bool,
-    has_fix_on: bool,
-    has_landing_rule_on: bool,
+    choices: EnumMap<Client, Cell<Choices>>,
+    /// For each, the furthest that any client's choice goes: none, then off, then on.
+    anyones: Cell<Choices>,
+    /// These three are worked out at each change, so that a move need not.
+    gate: Cell<Flag>,
+    is_plain: Cell<bool>,
+    is_plain_but_for_boxes: Cell<bool>,
 }
 
 impl Policy {
-    pub fn new(convars: ConVars) -> Self {
-        Self {
-            convars: Cell::new(convars),
-            map_rule: RefCell::default(),
-            boxes_by_four: RefCell::default(),
-            choices: std::array::from_fn(|_| Cell::default()),
-            anyone: Cell::default(),
-            listeners: Cell::default(),
-            summary: Cell::new(Summary {
-                gate: Flag::OFF,
-                is_plain: false,
-                is_plain_but_for_boxes: false,
-            }),
-        }
+    pub fn is_on(&self, switch: Switch) -> bool {
+        self.switches.get()[switch].is_on()
     }
 
-    pub fn convars(&self) -> ConVars {
-        self.convars.get()
+    pub fn is_heard(&self, event: Event) -> bool {
+        self.listeners.get()[event]
     }
 
     pub fn map_rule(&self) -> Ref<'_, Option<map_rules::Rule>> {
@@ -100,81 +74,74 @@ impl Policy {
     }
 
     pub fn boxes(&self) -> Ref<'_, [Bounds]> {
-        Ref::map(self.map_rule(), |rule| {
-            rule.as_ref().map_or(&[][..], |rule| &rule.exempt)
+        Ref::map(self.map_rule(), |it| {
+            it.as_ref().map_or(&[][..], |it| &it.exempt)
         })
     }
 
     pub fn choices(&self, client: Client) -> Choices {
-        self.choices[usize::from(client)].get()
-    }
-
-    pub fn listeners(&self) -> Listeners {
-        self.listeners.get()
-    }
-
-    pub fn summary(&self) -> Summary {
-        self.summary.get()
+        self.choices[client].get()
     }
 
     pub fn set_map_rule(&self, rule: Option<map_rules::Rule>) {
         self.map_rule.replace(rule);
-        let group = |boxes: &[Bounds]| std::array::from_fn(|index| boxes[index % boxes.len()]);
-        self.boxes_by_four
-            .replace(self.boxes().chunks(4).map(group).collect());
         self.summarise();
     }
 
     pub fn set_choices(&self, client: Client, choices: Choices) {
-        self.choices[usize::from(client)].set(choices);
-        let any = |holds: fn(Choices) -> bool| self.choices.iter().map(Cell::get).any(holds);
-        self.anyone.set(Anyone {
-            has_own_fix: any(|own| own.fix.is_some()),
-            has_fix_on: any(|own| own.fix == Some(true)),
-            has_landing_rule_on: any(|own| own.landing_rule == Some(true)),
+        self.choices[client].set(choices);
+        let all = self.choices.values().map(Cell::get);
+        self.anyones.set(Choices {
+            fix: all.clone().filter_map(|it| it.fix).max(),
+            landing_rule: all.filter_map(|it| it.landing_rule).max(),
         });
         self.summarise();
     }
 
-    pub fn set_server(&self, convars: ConVars, listeners: Listeners) {
-        self.convars.set(convars);
+    pub fn set_server(&self, switches: EnumMap<Switch, Flag>, listeners: EnumMap<Event, bool>) {
+        self.switches.set(switches);
         self.listeners.set(listeners);
         self.summarise();
     }
 
     fn summarise(&self) {
-        let (convars, listeners, rule) = (self.convars(), self.listeners(), self.map_rule());
-        let anyone = self.anyone.get();
-        let asks_after_kept = convars.log.is_on() || listeners.boost_kept;
-        let gate = match &*rule {
-            Some(_) if anyone.has_fix_on || asks_after_kept => Flag::ON,
-            Some(rule) if rule.enabled => convars.fix,
+        let (map_allows, anyones) = (self.map_allows(), self.anyones.get().fix);
+        let asks_after_kept = self.is_on(Switch::Log) || self.is_heard(Event::BoostKept);
+        self.gate.set(match map_allows {
+            Some(_) if anyones == Some(true) || asks_after_kept => Flag::ON,
+            Some(true) => self.switches.get()[Switch::Fix],
             _ => Flag::OFF,
-        };
-        let is_plain_but_for_boxes = rule.as_ref().is_some_and(|rule| rule.enabled)
-            && !(anyone.has_own_fix || asks_after_kept || listeners.boost_removed);
-        let is_plain = is_plain_but_for_boxes && self.boxes().is_empty();
-        self.summary.set(Summary {
-            gate,
-            is_plain,
-            is_plain_but_for_boxes,
         });
+        let is_asked_after = asks_after_kept || self.is_heard(Event::BoostRemoved);
+        let is_plain = map_allows == Some(true) && anyones.is_none() && !is_asked_after;
+        self.is_plain_but_for_boxes.set(is_plain);
+        self.is_plain.set(is_plain && self.boxes().is_empty());
     }
 
+    fn map_allows(&self) -> Option<bool> {
+        Some(self.map_rule().as_ref()?.enabled)
+    }
+
+    /// Whether step moves are to be followed.
+    pub fn gate(&self) -> Flag {
+        self.gate.get()
+    }
+
+    /// Nothing but a booster keeps a boost from a move that passes the gate, and no one asks after it.
+    #[inline(always)]
     pub fn is_plain_at(&self, origin: &Vector) -> bool {
-        self.summary().is_plain_but_for_boxes && !self.is_in_a_box(*origin)
+        self.is_plain.get() || self.is_plain_but_for_boxes.get() && !self.is_in_a_box(origin)
     }
 
-    pub fn is_in_a_box(&self, origin: Vector) -> bool {
-        let is_in_any = |four: &[Bounds; 4]| four.iter().any(|bounds| bounds.contains(&origin));
-        self.boxes_by_four.borrow().iter().any(is_in_any)
+    #[inline(always)]
+    pub fn is_in_a_box(&self, origin: &Vector) -> bool {
+        self.boxes().iter().any(|bounds| bounds.contains(origin))
     }
 
     /// Why a client keeps the boost everywhere. Client 0 stands for the server.
     pub fn reason(&self, client: Client) -> Option<Reason> {
-        let map_allows = self.map_rule().as_ref().map(|rule| rule.enabled);
-        match (self.choices(client).fix, map_allows) {
-            (None | Some(false), _) if !self.convars().fix.is_on() => Some(Reason::Off),
+        match (self.choices(client).fix, self.map_allows()) {
+            (None | Some(false), _) if !self.is_on(Switch::Fix) => Some(Reason::Off),
             (_, None) => Some(Reason::Fault),
             (None | Some(false), Some(false)) => Some(Reason::Rule),
             (Some(false), _) => Some(Reason::Client),
@@ -184,16 +151,14 @@ impl Policy {
 
     pub fn keeps_boosters(&self) -> bool {
         let own = self.map_rule().as_ref().and_then(|rule| rule.keep_boosters);
-        own.unwrap_or_else(|| self.convars().keep_boosters.is_on())
+        own.unwrap_or_else(|| self.is_on(Switch::KeepBoosters))
     }
 
     pub fn anyone_wants_landing_rule(&self) -> bool {
-        self.convars().landing_rule.is_on() || self.anyone.get().has_landing_rule_on
+        self.is_on(Switch::LandingRule) || self.anyones.get().landing_rule == Some(true)
     }
 
     pub fn landing_rule_applies(&self, client: Client) -> bool {
-        self.choices(client)
-            .landing_rule
-            .unwrap_or_else(|| self.convars().landing_rule.is_on())
+        (self.choices(client).landing_rule).unwrap_or_else(|| self.is_on(Switch::LandingRule))
     }
 }

@@ -56,20 +56,19 @@ impl Object {
     }
 }
 
-/// Declares a C++ interface by the methods that we call, each after its slot.
+/// Declares C++ interfaces by the methods that we call, each after its slot.
 ///
 /// A slot may depend on a value that every method then takes first. A `variadic` method is cdecl
 /// everywhere. So is a `printf` one, which ends with text that is passed through `%s`.
 macro_rules! interface {
-    ($(#[$note:meta])* $name:ident { $($methods:tt)* }) => {
-        $(#[$note])*
+    ($($name:ident { $($methods:tt)* })*) => {$(
         #[derive(Clone, Copy)]
         #[repr(transparent)]
         pub struct $name(pub $crate::sys::abi::Object);
 
         #[expect(non_snake_case, reason = "the names are the header's")]
         impl $name { interface!(@methods $($methods)*); }
-    };
+    )*};
     (@methods) => {};
     (@methods [$(|$key:ident: $Key:ty|)? slot $slot:expr] fn $method:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?; $($rest:tt)*) => {
         pub unsafe fn $method(self $(, $key: $Key)? $(, $argument: $type)*) $(-> $result)? {
@@ -118,13 +117,9 @@ macro_rules! vtable {
 /// # Safety
 /// `text` is null or a C string.
 pub unsafe fn read_text(text: *const c_char) -> String {
-    if text.is_null() {
-        return String::new();
-    }
     // SAFETY: the caller's promise.
-    unsafe { CStr::from_ptr(text) }
-        .to_string_lossy()
-        .into_owned()
+    let text = (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) });
+    text.unwrap_or_default().to_string_lossy().into()
 }
 
 /// # Safety
@@ -162,13 +157,9 @@ pub fn c_text(text: &str) -> CString {
 /// # Safety
 /// `buffer` is null or has room for `size` bytes.
 pub unsafe fn write_text(text: &str, buffer: *mut c_char, size: usize) {
-    if buffer.is_null() || size == 0 {
-        return;
-    }
-    let length = text.floor_char_boundary(size - 1);
-    // SAFETY: `length + 1 <= size`.
-    unsafe {
-        buffer.copy_from_nonoverlapping(text.as_ptr().cast(), length);
-        buffer.add(length).write(0);
+    if !buffer.is_null() && size > 0 {
+        let text = c_text(&text[..text.floor_char_boundary(size - 1)]);
+        // SAFETY: the caller's promise.
+        unsafe { buffer.copy_from(text.as_ptr(), text.count_bytes() + 1) }
     }
 }

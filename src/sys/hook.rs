@@ -17,7 +17,6 @@ pub use frame::Frame;
 use patch::Patch;
 pub use patch::Site;
 pub use shim::{Around, run_around};
-use stub::Shim;
 pub use stub::{Route, Stub};
 
 use super::module::Module;
@@ -27,46 +26,33 @@ use crate::Result;
 /// Two parties that each put themselves back on top in every frame would never stop.
 const MOST_RENEWALS_IN_A_ROW: u32 = 1000;
 
-/// Where to stand when someone hooks the same place after us.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Order {
-    Any,
-    /// On top, to see the result that the caller gets.
-    Outermost,
-}
-
 /// Sends a function's calls through a stub until it is dropped.
 pub struct Hook {
-    pub name: &'static str,
     main: MainThread,
-    order: Order,
     patch: &'static Patch,
     state: Rc<dyn Any>,
-    careful_shim: Shim,
+    run_carefully: unsafe fn(&Stub),
+    is_outermost: bool,
     renewals: u32,
 }
 
 impl Hook {
-    /// The stub starts closed, with this tag, and runs `A` once it is given a route.
-    pub fn install<A: Around>(
+    /// The stub starts closed, with this tag, and runs `state` once it is given a route.
+    pub fn install<Mode, S: Around<Mode>>(
         main: MainThread,
-        name: &'static str,
-        (tag, site): (usize, Site),
-        order: Order,
+        site: Site,
         module: &Module,
-        state: Rc<A::State>,
+        tag: usize,
+        state: Rc<S>,
     ) -> Result<Self> {
-        let patch = Patch::apply(main, site, module).map_err(|error| {
-            format!("{name} at {:#x} cannot be hooked: {error}", site.address())
-        })?;
-        const { assert!(A::IS_CAREFUL) };
+        const { assert!(S::IS_CAREFUL) };
+        let refusal = |error| format!("at {:#x} cannot be hooked: {error}", site.address());
         let hook = Self {
-            name,
             main,
-            order,
-            patch,
+            patch: Patch::apply(main, site, module).map_err(refusal)?,
             state,
-            careful_shim: Shim::around::<A>(),
+            run_carefully: run_around::<Mode, S>,
+            is_outermost: S::IS_OUTERMOST,
             renewals: 0,
         };
         hook.revive(tag);
@@ -76,7 +62,7 @@ impl Hook {
     fn revive(&self, tag: usize) {
         let stub = self.stub();
         // SAFETY: the shim is for this state, and fits any function.
-        unsafe { stub.set_shim(self.careful_shim) };
+        unsafe { (self.run_carefully)(stub) };
         stub.state.set(Rc::as_ptr(&self.state).cast());
         stub.tag.set(tag);
         stub.take_calls();
@@ -108,32 +94,27 @@ impl Hook {
 
     /// Puts the hook back if it may have been erased, and then returns true. Others restore their
     /// saved bytes unchecked, so one who was there before us erases us on leaving.
-    pub fn maintain(&mut self, module: &Module) -> bool {
-        let (patch, erased) = (self.patch, self.patch.is_undone());
+    pub fn maintain(&mut self, module: &Module) -> Result<bool> {
+        let patch = self.patch;
         // Whoever covers us now may be the one we covered, gone and come back without us.
-        let must_be_on_top = self.order == Order::Outermost || patch.covers_another;
-        if patch.is_in_place() || !(erased || must_be_on_top) {
-            self.renewals = 0;
-            return false;
-        }
-        self.renewals = self.renewals.saturating_add(1);
-        if self.renewals > MOST_RENEWALS_IN_A_ROW || patch.stub.is_retired() {
-            return false;
+        let must_be_on_top = self.is_outermost || patch.covers_another;
+        let is_due = !patch.is_in_place() && (patch.is_undone() || must_be_on_top);
+        self.renewals = if is_due {
+            self.renewals.saturating_add(1)
+        } else {
+            0
+        };
+        if !self.is_contested() || patch.stub.is_retired() {
+            return Ok(false);
         }
         patch.stub.retire();
-        match Patch::apply(self.main, patch.site, module) {
+        let renewed = Patch::apply(self.main, patch.site, module);
+        match renewed {
             Ok(renewed) => self.patch = renewed,
-            Err(error) => {
-                log::error!(
-                    "Our hook on {} at {:#x} was erased or covered, and cannot be put back: {error}.",
-                    self.name,
-                    patch.site.address()
-                );
-                self.renewals = MOST_RENEWALS_IN_A_ROW + 1;
-            }
+            Err(_) => self.renewals = MOST_RENEWALS_IN_A_ROW + 1,
         }
         self.revive(patch.stub.tag());
-        self.is_contested()
+        renewed.map(|_| true)
     }
 }
 

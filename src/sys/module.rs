@@ -1,18 +1,18 @@
 //! The libraries that are loaded in this process.
 
-#[cfg(unix)]
-mod linux;
-#[cfg(windows)]
-mod windows;
+#[cfg_attr(unix, path = "module/linux.rs")]
+#[cfg_attr(windows, path = "module/windows.rs")]
+mod system;
 
 use std::ffi::{c_char, c_int};
+use std::fs::File;
 use std::ops::Range;
 use std::path::PathBuf;
+use std::ptr::null_mut;
 
-#[cfg(unix)]
-use linux as system;
-#[cfg(windows)]
-use windows as system;
+use memmap2::Mmap;
+use nojump_finder::library::{Library, Segment};
+use nojump_formats::platform::Platform;
 
 use super::abi::{Object, c_text};
 
@@ -45,23 +45,12 @@ impl Mapping {
 /// Metamod's loader, which comes earlier, shares the game library's name.
 pub fn find_interface(file_names: &[&str], interface: &str) -> Option<Object> {
     type Factory = unsafe extern "C" fn(*const c_char, *mut c_int) -> Option<Object>;
-    let is_named = |file: &str| {
-        file_names
-            .iter()
-            .any(|name| file.eq_ignore_ascii_case(name))
-    };
-    Module::all_named(is_named)
-        .rev()
-        .find_map(|Module { path, .. }| {
-            let library = system::open_loaded(&path).ok()?;
-            // SAFETY: every Source library exports CreateInterface with this type.
-            unsafe {
-                library.get::<Factory>(c"CreateInterface").ok()?(
-                    c_text(interface).as_ptr(),
-                    std::ptr::null_mut(),
-                )
-            }
-        })
+    let is_named = |file: &str| file_names.iter().any(|it| file.eq_ignore_ascii_case(it));
+    Module::all_named(is_named).rev().find_map(|module| {
+        let (library, name) = (system::open_loaded(&module.path).ok()?, c_text(interface));
+        // SAFETY: every Source library exports CreateInterface with this type.
+        unsafe { library.get::<Factory>(c"CreateInterface").ok()?(name.as_ptr(), null_mut()) }
+    })
 }
 
 impl Module {
@@ -76,17 +65,37 @@ impl Module {
     }
 
     pub fn mapping_at(&self, address: usize) -> Option<&Mapping> {
-        self.mappings
-            .iter()
-            .find(|mapping| mapping.range.contains(&address))
+        self.mappings.iter().find(|it| it.range.contains(&address))
+    }
+
+    /// From `address` to where the library's memory stops being readable.
+    pub fn readable_at(&self, address: usize) -> Range<usize> {
+        let ends = std::iter::successors(Some(address), |&at| Some(self.mapping_at(at)?.range.end));
+        address..ends.last().unwrap_or(address)
     }
 
     /// From `address` to the end of the code that it lies in.
     pub fn code_at(&self, address: usize) -> Option<&[u8]> {
-        let mapping = self
-            .mapping_at(address)
-            .filter(|mapping| mapping.executable)?;
+        let mapping = self.mapping_at(address).filter(|it| it.executable)?;
         Some(&mapping.constant_bytes()?[address - mapping.range.start..])
+    }
+
+    /// Its code and constants.
+    pub fn in_memory(&self) -> Library<'_> {
+        let segments = self.mappings.iter().filter_map(|mapping| {
+            Some(Segment {
+                rva: mapping.range.start - self.base,
+                bytes: mapping.constant_bytes()?,
+                executable: mapping.executable,
+            })
+        });
+        Library::from_memory(Platform::NATIVE, self.base, segments.collect())
+    }
+
+    /// An update may have replaced it.
+    pub fn file(&self) -> Option<Mmap> {
+        // SAFETY: cutting the file short would take the code that is mapped from it away as well.
+        unsafe { Mmap::map(&File::open(&self.path).ok()?) }.ok()
     }
 }
 

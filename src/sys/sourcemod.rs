@@ -13,6 +13,7 @@ use std::path::PathBuf;
 
 pub use interfaces::{ICommandArgs, IShareSys};
 use interfaces::{IGameHelpers, IPlayerManager, IRootConsole, ISourceMod};
+use itertools::Itertools;
 use nojump_formats::sourcemod::{Build, NEWEST_CHECKED, is_core_file};
 pub use optional::IPluginContext;
 use optional::{IForwardManager, IPluginManager, PluginContextSlots};
@@ -26,11 +27,7 @@ use crate::Result;
 /// `sourcemod_version`. Unlike the console, that can be read on any engine.
 pub fn running_build() -> Option<Build> {
     let core = Module::all_named(is_core_file).next()?;
-    let mut constants = core
-        .mappings
-        .iter()
-        .filter_map(|part| part.constant_bytes());
-    constants.find_map(Build::find_in)
+    (core.in_memory().segments.iter()).find_map(|part| Build::find_in(part.bytes))
 }
 
 /// SourceMod's interfaces, which outlive every extension.
@@ -76,34 +73,19 @@ impl Host {
         })
     }
 
-    /// What is left off on this build, in sentences for the operator.
-    pub fn limits(&self) -> Vec<String> {
-        let forward = forward::Forward::new(*self, c"NoJump_Probe", forward::Results::Ignored, &[]);
-        let features = [
-            (forward.is_callable(), "forwards are not called"),
-            (
-                PluginContextSlots::are_within_reach(self.build),
-                "natives log their errors and do not raise them",
-            ),
-            (
-                self.running_plugins().is_some(),
-                "the old plugin would go unnoticed",
-            ),
+    /// What is left off on this build, for the operator.
+    pub fn limits(&self, has_forwards: bool) -> Option<String> {
+        let (build, has_errors) = (self.build, PluginContextSlots::are_within_reach(self.build));
+        let lost = [
+            (!has_forwards).then_some("forwards are not called"),
+            (!has_errors).then_some("natives log their errors and do not raise them"),
+            (self.running_plugins().is_none()).then_some("the old plugin would go unnoticed"),
         ];
-        let lost = Vec::from_iter(
-            features
-                .iter()
-                .filter(|(works, _)| !works)
-                .map(|(_, loss)| *loss),
-        );
-        Vec::from_iter((!lost.is_empty()).then(|| {
-            format!(
-                "SourceMod {} is not a checked build, and its layout cannot be proven. The fix works, but {}. \
-                 To avoid that, install SourceMod 1.12, or 1.13 up to {NEWEST_CHECKED}.",
-                self.build,
-                lost.join("; ")
-            )
-        }))
+        let lost = lost.iter().flatten().join("; ");
+        (!lost.is_empty()).then_some(format!(
+            "SourceMod {build} is not a checked build, and its layout cannot be proven. The fix works, but {lost}. \
+             To avoid that, install SourceMod 1.12, or 1.13 up to {NEWEST_CHECKED}."
+        ))
     }
 
     pub fn game_path(&self) -> PathBuf {
@@ -133,11 +115,9 @@ impl Host {
 
     /// It takes only a command from a config file, so that no other text can become one.
     pub fn queue(&self, command: &nojump_formats::config::Command) {
+        let line = c_text(&format!("{}\n", command.line));
         // SAFETY: a checked slot.
-        unsafe {
-            self.helpers
-                .ServerCommand(c_text(&format!("{}\n", command.line)).as_ptr())
-        }
+        unsafe { self.helpers.ServerCommand(line.as_ptr()) }
     }
 
     /// Names from anywhere may be in the text, so control characters are escaped.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic};
+use iced_x86::{Decoder, DecoderOptions, FlowControl::*, Instruction, Mnemonic};
 
 use crate::library::Library;
 use nojump_formats::platform::Platform;
@@ -15,24 +15,16 @@ pub fn decoder_of(code: &[u8], address: u64, platform: Platform) -> Decoder<'_> 
 /// A decoder at `rva`, if code is there.
 pub fn decoder<'a>(library: &Library<'a>, rva: u64) -> Option<Decoder<'a>> {
     let code = library.code_at(usize::try_from(rva).ok()?)?;
-    Some(decoder_of(code, rva, library.platform()))
+    Some(decoder_of(code, rva, library.platform))
 }
 
 pub fn falls_through(instruction: &Instruction) -> bool {
-    use FlowControl::{Call, ConditionalBranch, IndirectCall, Next};
-    matches!(
-        instruction.flow_control(),
-        Next | ConditionalBranch | Call | IndirectCall
-    )
+    [Next, ConditionalBranch, Call, IndirectCall].contains(&instruction.flow_control())
 }
 
 pub fn jump_target(instruction: &Instruction) -> Option<u64> {
-    use FlowControl::{ConditionalBranch, UnconditionalBranch};
-    matches!(
-        instruction.flow_control(),
-        ConditionalBranch | UnconditionalBranch
-    )
-    .then(|| instruction.near_branch_target())
+    let is_jump = [ConditionalBranch, UnconditionalBranch].contains(&instruction.flow_control());
+    is_jump.then(|| instruction.near_branch_target())
 }
 
 /// The instructions that `entry` reaches without entering a call, each once.
@@ -73,7 +65,6 @@ pub fn popped_bytes(library: &Library, entry: u64, limit: usize) -> Option<u16> 
 
 /// Whether the function returns and calls nothing, so that a compiler knows which registers it keeps.
 pub fn is_leaf(library: &Library, entry: u64, limit: usize) -> bool {
-    use FlowControl::{Call, IndirectBranch, IndirectCall, Return};
     let mut flows = reachable(entry, |at| decoder(library, at))
         .take(limit)
         .map(|instruction| instruction.flow_control());

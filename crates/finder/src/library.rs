@@ -60,14 +60,15 @@ pub struct Symbol<'a> {
 }
 
 pub struct Library<'a> {
-    platform: Platform,
-    base: u64,
-    segments: Vec<Segment<'a>>,
+    pub platform: Platform,
+    /// The address of RVA 0: where the library is loaded, or where its file would like to be.
+    pub base: u64,
+    pub segments: Vec<Segment<'a>>,
     /// Where functions can be. Older linkers put constants in the executable segment too.
     text: Range<usize>,
     /// The file's first bytes, which differ between builds and which loading leaves alone.
     headers: &'a [u8],
-    /// None in a running image.
+    /// None in a running image, which other hooks may have patched.
     file: Option<File<'a>>,
 }
 
@@ -78,10 +79,7 @@ impl<'a> Library<'a> {
             return Err(Error::Foreign);
         }
         let file = File::parse(bytes)?;
-        if !matches!(
-            file.architecture(),
-            Architecture::I386 | Architecture::X86_64
-        ) {
+        if ![Architecture::I386, Architecture::X86_64].contains(&file.architecture()) {
             return Err(Error::Unsupported("it is not for an x86 processor"));
         }
         if file.kind() != ObjectKind::Dynamic {
@@ -133,24 +131,6 @@ impl<'a> Library<'a> {
             headers: &[],
             file: None,
         }
-    }
-
-    pub fn platform(&self) -> Platform {
-        self.platform
-    }
-
-    /// The address of RVA 0: where the library is loaded, or where its file would like to be.
-    pub fn base(&self) -> u64 {
-        self.base
-    }
-
-    pub fn segments(&self) -> &[Segment<'a>] {
-        &self.segments
-    }
-
-    /// Whether this is a running image, which other hooks may have patched.
-    pub fn is_loaded(&self) -> bool {
-        self.file.is_none()
     }
 
     /// The bytes from `rva` to the end of its segment.

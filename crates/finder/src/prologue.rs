@@ -13,54 +13,24 @@ pub const JUMP_BYTES: usize = 5;
 /// How far from its entry a function's branches are followed.
 const LONGEST_FUNCTION: usize = 64 * 1024;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Default)]
 pub struct Prologue {
     /// It begins with a jump, as it does once someone else has detoured it.
     pub starts_with_jump: bool,
-    pub repair: Option<CallRepair>,
+    /// 32-bit position-independent code learns its own address from a call. Once moved, that call
+    /// gives the trampoline's. This is its offset, and an instruction that gives the old answer.
+    pub repair: Option<(usize, [u8; 5])>,
 }
 
-/// 32-bit position-independent code learns its own address from a call. Once moved, that call
-/// gives the trampoline's address, so it has to be replaced with the answer it used to give.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct CallRepair {
-    /// Where the call is, from the start of the function and of its trampoline.
-    pub offset: usize,
-    pub replacement: [u8; 5],
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{cause} (at {address:#x})")]
-pub struct Refusal {
-    pub cause: Cause,
-    /// Of the instruction at fault.
-    pub address: u64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Cause {
-    #[error("its first bytes are not instructions")]
-    NotCode,
-    #[error("it is shorter than the {JUMP_BYTES} bytes that a detour needs")]
-    TooShort,
-    #[error("it branches back into its first {JUMP_BYTES} bytes, which a detour overwrites")]
-    BranchesIntoEntry,
-    #[error("it branches before it reads its own address, so that read cannot be moved")]
-    BranchBeforeAddressRead,
-}
-
-/// `code` starts at the function, which lies at `address`. `read` gives the code at any address.
+/// `read` gives the code at any address. An error names the instruction at fault.
 pub fn examine<'a>(
-    code: &[u8],
     address: u64,
     platform: Platform,
     read: impl Fn(u64) -> Option<&'a [u8]>,
-) -> Result<Prologue, Refusal> {
+) -> Result<Prologue, String> {
+    let code = read(address).ok_or("it is not in the game's code")?;
     let code = &code[..code.len().min(LONGEST_FUNCTION)];
-    let refuse = |cause, instruction: Instruction| {
-        let address = instruction.ip();
-        Err(Refusal { cause, address })
-    };
+    let refuse = |cause: &str, it: Instruction| Err(format!("{cause} (at {:#x})", it.ip()));
     let mut decoder = decoder_of(code, address, platform);
     let mut prologue = Prologue::default();
     let mut branched = false;
@@ -68,9 +38,11 @@ pub fn examine<'a>(
         let offset = decoder.position();
         let instruction = decoder.decode();
         match instruction.flow_control() {
-            _ if instruction.is_invalid() => return refuse(Cause::NotCode, instruction),
+            _ if instruction.is_invalid() => {
+                return refuse("its first bytes are not instructions", instruction);
+            }
             _ if !falls_through(&instruction) && decoder.position() < JUMP_BYTES => {
-                return refuse(Cause::TooShort, instruction);
+                return refuse("it is shorter than the jump of a detour", instruction);
             }
             FlowControl::UnconditionalBranch | FlowControl::IndirectBranch => {
                 prologue.starts_with_jump = offset == 0
@@ -81,12 +53,9 @@ pub fn examine<'a>(
         if let Some(replacement) = address_read(&instruction, &read) {
             // retour widens a short branch, which would shift the call within the trampoline.
             if branched {
-                return refuse(Cause::BranchBeforeAddressRead, instruction);
+                return refuse("it branches before it reads its own address", instruction);
             }
-            prologue.repair = Some(CallRepair {
-                offset,
-                replacement,
-            });
+            prologue.repair = Some((offset, replacement));
         }
     }
     let offset_of = |at: u64| usize::try_from(at.wrapping_sub(address)).ok();
@@ -94,7 +63,10 @@ pub fn examine<'a>(
     // A branch to the very first byte is harmless: it takes the detour like any caller.
     let into_entry = |it: &_| matches!(jump_target(it).and_then(offset_of), Some(1..JUMP_BYTES));
     match reachable(address, within).find(into_entry) {
-        Some(branch) => refuse(Cause::BranchesIntoEntry, branch),
+        Some(branch) => refuse(
+            "it branches back into bytes that a detour overwrites",
+            branch,
+        ),
         None => Ok(prologue),
     }
 }

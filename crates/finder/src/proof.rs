@@ -10,9 +10,9 @@ mod tick;
 
 pub use claim::{Claim, Misfits};
 pub use motion::Views;
-use nojump_formats::gamedata::keys;
-use nojump_movement::step::{Motion, Vector, same};
-pub use step::{StepCall, TraceWords};
+use nojump_formats::gamedata::{self, Gamedata, keys};
+use nojump_movement::step::Vector;
+pub use step::TraceWords;
 pub use tick::TickEvidence;
 
 /// How much of the move data is searched. The largest known is about half of this.
@@ -28,6 +28,12 @@ pub struct Vectors {
     pub velocity: usize,
 }
 
+impl Vectors {
+    fn overlap(self) -> bool {
+        self.origin.abs_diff(self.velocity) < size_of::<Vector>()
+    }
+}
+
 /// Byte offsets in the movement object (the first two), the move data and the trace.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Layout {
@@ -38,15 +44,31 @@ pub struct Layout {
     pub trace_plane: usize,
 }
 
+impl Layout {
+    pub fn of(gamedata: &Gamedata) -> Result<Self, gamedata::Error> {
+        let (origin, velocity) = (
+            gamedata.offset(keys::ORIGIN)?,
+            gamedata.offset(keys::VELOCITY)?,
+        );
+        Ok(Self {
+            player: gamedata.offset(keys::PLAYER)?,
+            move_data: gamedata.offset(keys::MOVE_DATA)?,
+            vectors: Vectors { origin, velocity },
+            step_height: gamedata.offset(keys::STEP_HEIGHT)?,
+            trace_plane: gamedata.offset(keys::TRACE_PLANE)?,
+        })
+    }
+}
+
 /// What calls of StepMove and ProcessMovement have shown so far.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Proof {
     pub player: Claim<usize>,
     pub move_data: Claim<usize>,
     pub vectors: Claim<Vectors>,
     pub step_height: Claim<usize>,
     pub trace_plane: Claim<usize>,
-    steps: Misfits,
+    pub steps: Misfits,
     rises: Misfits,
     /// A boost got by, in a step move that fitted gamedata but did not prove it.
     boost_got_by: bool,
@@ -60,9 +82,7 @@ impl Proof {
             vectors: Claim::new(gamedata.vectors),
             step_height: Claim::new(gamedata.step_height),
             trace_plane: Claim::new(gamedata.trace_plane),
-            steps: Misfits::default(),
-            rises: Misfits::default(),
-            boost_got_by: false,
+            ..Self::default()
         }
     }
 
@@ -78,17 +98,13 @@ impl Proof {
 
     /// Each key with the offset that gamedata gave and the one that calls proved.
     pub fn offsets(&self) -> [(&'static str, usize, Option<usize>); 6] {
-        let one = |key, claim: Claim<usize>| (key, claim.expected(), claim.proven());
-        let (expected, proven) = (self.vectors.expected(), self.vectors.proven());
+        let one = |key, claim: Claim<usize>| (key, claim.expected, claim.proven());
+        let (given, proven) = (self.vectors.expected, self.vectors.proven());
         [
             one(keys::PLAYER, self.player),
             one(keys::MOVE_DATA, self.move_data),
-            (
-                keys::VELOCITY,
-                expected.velocity,
-                proven.map(|at| at.velocity),
-            ),
-            (keys::ORIGIN, expected.origin, proven.map(|at| at.origin)),
+            (keys::VELOCITY, given.velocity, proven.map(|at| at.velocity)),
+            (keys::ORIGIN, given.origin, proven.map(|at| at.origin)),
             one(keys::STEP_HEIGHT, self.step_height),
             one(keys::TRACE_PLANE, self.trace_plane),
         ]
@@ -97,18 +113,15 @@ impl Proof {
     /// A key that calls have given reason to doubt. While there is one, nothing is written.
     pub fn doubt(&self) -> Option<&'static str> {
         // Whatever moved the vectors has probably moved the step height too.
-        let has_moved = self
-            .vectors
-            .proven()
-            .is_some_and(|at| at != self.vectors.expected());
+        let has_moved = self.vectors.likeliest() != self.vectors.expected;
         let step_height = self.step_height.proven().is_none()
             && (has_moved
                 || self.boost_got_by
                 || self.step_height.is_disputed()
-                || self.rises.last().is_some());
+                || self.rises.last.is_some());
         let vectors =
             self.vectors.is_disputed() || self.boost_got_by && self.vectors.proven().is_none();
-        (self.steps.last())
+        (self.steps.last)
             .or(vectors.then_some(keys::VELOCITY))
             .or(self.move_data.is_disputed().then_some(keys::MOVE_DATA))
             .or(step_height.then_some(keys::STEP_HEIGHT))
@@ -117,11 +130,6 @@ impl Proof {
     /// A key that many calls in a row did not fit. The search goes on regardless.
     pub fn fault(&self) -> Option<&'static str> {
         self.steps.fault().or(self.rises.fault())
-    }
-
-    /// For when the move data could not be read, and now can.
-    pub fn forget_misfits(&mut self) {
-        self.steps = Misfits::default();
     }
 }
 
@@ -138,15 +146,4 @@ fn vector_at(words: &[f32], offset: usize) -> Vector {
 pub fn float_at(words: &[f32], offset: usize) -> f32 {
     let word = words.get(offset / 4).filter(|_| offset.is_multiple_of(4));
     word.copied().unwrap_or(f32::NAN)
-}
-
-pub fn motion_at(snapshot: &Snapshot, at: Vectors) -> Motion {
-    Motion {
-        origin: vector_at(snapshot, at.origin),
-        velocity: vector_at(snapshot, at.velocity),
-    }
-}
-
-fn vector_changed(before: &Snapshot, after: &Snapshot, offset: usize) -> bool {
-    !same(&vector_at(before, offset), &vector_at(after, offset))
 }

@@ -19,13 +19,13 @@ mod vtable;
 
 use std::fmt;
 
+use enum_map::{Enum, EnumMap};
+
 use crate::library::Library;
-pub use layout::try_player_move_signature_key;
 use nojump_formats::gamedata::{BEFORE_2025, FILE_NAME, Gamedata, keys};
 use nojump_formats::platform::Platform;
 pub use repair::{Repair, signature_for};
 pub use rtti::{Class, movement_class};
-use search::Search;
 pub use vtable::VTABLE_BYTES;
 use vtable::Vtable;
 
@@ -46,11 +46,25 @@ pub enum Error {
     #[error(
         "the movement object on {} has no vtable in the server library; check the key \
          \"IGameMovement\" in gamedata, or unload the plugin that replaced the table",
-        platform.name()
+        .0.name()
     )]
-    NoVtable { platform: Platform },
+    NoVtable(Platform),
     #[error("not a Source game's server library: it has no CGameMovement class")]
     NoMovementClass,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Enum)]
+pub enum Function {
+    StepMove,
+    TryPlayerMove,
+    ProcessMovement,
+}
+
+impl Function {
+    /// Its name in gamedata.
+    pub fn key(self) -> &'static str {
+        keys::FUNCTIONS[self as usize]
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,12 +75,8 @@ pub struct Resolution {
     pub before_2025: bool,
     /// Nothing tells, so it may be the older one after all.
     pub is_layout_assumed: bool,
-    /// One to five, best first.
-    pub step_move: Vec<Candidate>,
-    /// One to five, best first, each with a slot.
-    pub try_player_move: Vec<Candidate>,
-    /// Up to three, each with a slot.
-    pub process_movement: Vec<Candidate>,
+    /// Up to five of each, best first. Only ProcessMovement may have none, and only StepMove no slot.
+    pub candidates: EnumMap<Function, Vec<Candidate>>,
     /// Each is worth a line in the log.
     pub notes: Vec<String>,
 }
@@ -83,8 +93,6 @@ pub struct Candidate {
     pub recognised: bool,
     /// What is wrong with gamedata, if this candidate proves right.
     pub repair: Option<Repair>,
-    /// The file and line of each custom entry that is then out of date.
-    pub overrules: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -116,22 +124,18 @@ pub fn resolve_loaded(
     memory: &Library,
     vtable_rva: usize,
 ) -> Result<Resolution, Error> {
-    let problem = match file.map(Library::parse) {
-        None => "cannot be read".into(),
-        Some(Err(error)) => format!("is not what is loaded ({error})"),
-        Some(Ok(file)) => {
-            let vtable = Vtable::read(&file, vtable_rva);
-            if file.has_headers_of(memory) && vtable.is_in(memory, vtable_rva) {
-                return resolve_in(gamedata, &file, &vtable);
-            }
-            "is not what is loaded (replaced by an update?)".into()
+    if let Some(file) = file.and_then(|bytes| Library::parse(bytes).ok()) {
+        let vtable = Vtable::read(&file, vtable_rva);
+        if file.has_headers_of(memory) && vtable.is_in(memory, vtable_rva) {
+            return resolve_in(gamedata, &file, &vtable);
         }
-    };
-    let note = format!("the server library's file {problem}, so only memory was searched");
+    }
+    let note = "the server library's file cannot be read, or is not what is loaded (replaced by an \
+                update?), so only memory was searched";
     let mut outcome = resolve(gamedata, memory, vtable_rva);
     if let Ok(Resolution { notes, .. }) | Err(Error::NotFound { reasons: notes, .. }) = &mut outcome
     {
-        notes.insert(0, note);
+        notes.insert(0, note.into());
     }
     outcome
 }
@@ -151,18 +155,10 @@ fn resolve_in(
     vtable: &Vtable,
 ) -> Result<Resolution, Error> {
     if vtable.entries.is_empty() {
-        return Err(Error::NoVtable {
-            platform: library.platform(),
-        });
+        return Err(Error::NoVtable(library.platform));
     }
     let slots = |gamedata: &Gamedata| keys::FUNCTIONS.map(|key| gamedata.offset(key).ok());
-    let choose = |gamedata: &Gamedata| {
-        choice::choose(&Search {
-            gamedata,
-            library,
-            vtable,
-        })
-    };
+    let choose = |gamedata: &Gamedata| choice::choose(gamedata, library, vtable);
     let resolution = choose(gamedata)?;
     if resolution.before_2025 {
         let used = slots(gamedata);

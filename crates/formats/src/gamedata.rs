@@ -52,21 +52,12 @@ pub mod keys {
 pub enum Error {
     #[error(transparent)]
     File(#[from] smc::FileError),
-    #[error(
-        "gamedata for {game} on {}: {key:?} {problem}; update gamedata/{FILE_NAME}, \
-         or set it in gamedata/custom/{FILE_NAME}",
-        platform.name()
-    )]
-    Value {
-        key: String,
-        game: String,
-        platform: Platform,
-        problem: String,
-    },
+    #[error("{0}; update gamedata/{FILE_NAME}, or set it in gamedata/custom/{FILE_NAME}")]
+    Value(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Table {
+pub enum Table {
     Offsets,
     Keys,
     Signatures,
@@ -158,7 +149,7 @@ impl Gamedata {
     pub fn offset(&self, key: &str) -> Result<usize, Error> {
         let text = self.text(Table::Offsets, key)?;
         let offset = c_integer(text).and_then(|number| usize::try_from(number).ok());
-        offset.ok_or_else(|| self.error(key, format!("is {text:?}, which is negative")))
+        offset.ok_or_else(|| self.error(key, &format!("is {text:?}, which is negative")))
     }
 
     pub fn key(&self, key: &str) -> Result<&str, Error> {
@@ -179,21 +170,13 @@ impl Gamedata {
         }
     }
 
-    pub fn shipped_offset(&self, key: &str) -> Option<usize> {
-        self.shipped().offset(key).ok()
-    }
-
     /// The file and line of the custom entry in force for `key`. An offset goes before a signature.
     pub fn custom_source(&self, key: &str) -> Option<String> {
         (Table::ALL.into_iter()).find_map(|table| self.source(table, key))
     }
 
-    pub fn custom_offset_source(&self, key: &str) -> Option<String> {
-        self.source(Table::Offsets, key)
-    }
-
-    pub fn custom_signature_source(&self, key: &str) -> Option<String> {
-        self.source(Table::Signatures, key)
+    pub fn source(&self, table: Table, key: &str) -> Option<String> {
+        Some(custom_line(self.custom.get(&(table, key.into()))?.line))
     }
 
     /// The offsets and keys that are not as in the built-in file.
@@ -233,21 +216,14 @@ impl Gamedata {
     fn text(&self, table: Table, key: &str) -> Result<&str, Error> {
         let name = (table, key.to_owned());
         let value = self.custom.get(&name).or(self.shipped.get(&name));
-        let missing = || self.error(key, "is missing".to_owned());
-        Ok(&value.ok_or_else(missing)?.text)
+        Ok(&value.ok_or_else(|| self.error(key, "is missing"))?.text)
     }
 
-    fn source(&self, table: Table, key: &str) -> Option<String> {
-        Some(custom_line(self.custom.get(&(table, key.into()))?.line))
-    }
-
-    fn error(&self, key: &str, problem: String) -> Error {
-        Error::Value {
-            key: key.to_owned(),
-            game: self.game.clone(),
-            platform: self.platform,
-            problem,
-        }
+    fn error(&self, key: &str, problem: &str) -> Error {
+        let (game, platform) = (&self.game, self.platform.name());
+        Error::Value(format!(
+            "gamedata for {game} on {platform}: {key:?} {problem}"
+        ))
     }
 }
 

@@ -59,8 +59,7 @@ impl Rule {
 
     /// Adds the box unless another already covers it.
     fn add_box(&mut self, new: Bounds) -> bool {
-        let covers = |known: &Bounds| known.contains(&new.min) && known.contains(&new.max);
-        let is_new = !self.exempt.iter().any(covers);
+        let is_new = !self.exempt.iter().any(|known| known.covers(&new));
         self.exempt.extend(is_new.then_some(new));
         is_new
     }

@@ -98,6 +98,7 @@ impl Landed {
 
 /// The keys held during a tick, as the engine's `IN_` bits.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(transparent)]
 pub struct Buttons(pub u32);
 
 impl Buttons {
@@ -116,9 +117,8 @@ pub trait Player {
     fn origin(&self) -> &Vector;
     fn vertical_speed(&self) -> f32;
     fn is_grounded(&self) -> bool;
-    /// False on a ladder, in noclip, or dead.
-    fn is_walking(&self) -> bool;
-    fn is_in_deep_water(&self) -> bool;
+    /// False on a ladder, in noclip, dead, or in water to the waist.
+    fn is_on_foot(&self) -> bool;
     fn buttons(&self) -> Buttons;
 }
 
@@ -175,7 +175,7 @@ impl Flight {
     #[inline(always)]
     pub fn end(&self, player: &impl Player, start_vertical_speed: impl FnOnce() -> f32) -> bool {
         let mut halved = false;
-        if !player.is_walking() || player.is_in_deep_water() {
+        if !player.is_on_foot() {
             self.forget();
         } else if player.is_grounded() {
             if self.phase.get() == Phase::Flying {

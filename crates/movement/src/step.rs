@@ -115,6 +115,25 @@ impl Step<'_> {
     }
 }
 
+/// The verdict on a call, and what the fix makes of the engine's result.
+pub fn settled(
+    [start, down, up, mut result]: [Motion; 4],
+    up_found_ground: bool,
+) -> (Verdict, Motion) {
+    let mut step = Step {
+        start: &start,
+        start_step_height: &0.0,
+        down: &down,
+        up: &up,
+        origin: &mut result.origin,
+        velocity: &mut result.velocity,
+        step_height: &mut 0.0,
+    };
+    let verdict = step.verdict(|| up_found_ground);
+    step.settle(verdict);
+    (verdict, result)
+}
+
 #[cold]
 #[inline(never)]
 fn is_near(a: &Vector, b: &Vector) -> bool {

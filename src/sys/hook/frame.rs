@@ -28,15 +28,9 @@ pub struct Frame {
 }
 
 impl Frame {
-    /// # Safety
-    /// `pointer` is a running shim's frame pointer.
-    pub unsafe fn at<'a>(pointer: *mut u8) -> &'a mut Self {
-        // SAFETY: the caller's promise.
-        unsafe {
-            &mut *pointer
-                .sub(std::mem::offset_of!(Self, frame_pointer))
-                .cast()
-        }
+    /// An outer call's is the higher.
+    pub fn address(&self) -> usize {
+        std::ptr::from_ref(self).addr()
     }
 
     /// `this`, and the next two words that were passed. On a wrong function they can be anything.
@@ -153,17 +147,13 @@ macro_rules! call_rust {
 }
 
 /// Expands a function with the convention that `call_rust` uses.
-#[cfg(target_arch = "x86")]
 macro_rules! from_shim {
-    ($(fn $name:ident<$W:ident: $bound:path> $parameters:tt $(-> $result:ty)? $body:block)*) => {
-        $(unsafe extern "fastcall" fn $name<$W: $bound> $parameters $(-> $result)? $body)*
-    };
-}
-#[cfg(target_arch = "x86_64")]
-macro_rules! from_shim {
-    ($(fn $name:ident<$W:ident: $bound:path> $parameters:tt $(-> $result:ty)? $body:block)*) => {
-        $(unsafe extern "C" fn $name<$W: $bound> $parameters $(-> $result)? $body)*
-    };
+    ($(fn $name:ident[$($generics:tt)*] $parameters:tt $(-> $result:ty)? $body:block)*) => {$(
+        #[cfg(target_arch = "x86")]
+        unsafe extern "fastcall" fn $name<$($generics)*> $parameters $(-> $result)? $body
+        #[cfg(target_arch = "x86_64")]
+        unsafe extern "C" fn $name<$($generics)*> $parameters $(-> $result)? $body
+    )*};
 }
 
 /// Runs `work` on the state of the frame's stub, unless that is retired. A panic retires it.
@@ -175,12 +165,11 @@ pub unsafe fn with_state<S, R>(
     pointer: *mut u8,
     work: impl FnOnce(&S, &mut Frame) -> R,
 ) -> Option<R> {
-    // SAFETY: the caller's promise. A hook retires its stub before it lets go of the state.
-    let (frame, state) = unsafe {
-        let frame = Frame::at(pointer);
-        let state = frame.stub.state.get().cast::<S>().as_ref()?;
-        (frame, state)
-    };
+    let start = pointer.wrapping_sub(std::mem::offset_of!(Frame, frame_pointer));
+    // SAFETY: the caller's promise.
+    let frame = unsafe { &mut *start.cast::<Frame>() };
+    // SAFETY: as above. A hook retires its stub before it lets go of the state.
+    let state = unsafe { frame.stub.state.get().cast::<S>().as_ref() }?;
     let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(state, frame)));
     result.map_err(|_| frame.stub.retire()).ok()
 }

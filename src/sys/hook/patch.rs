@@ -40,13 +40,9 @@ impl Site {
     }
 
     fn read(self) -> [u8; 16] {
-        let mut bytes = [0; 16];
+        let (mut bytes, (_, length)) = ([0; 16], self.lengths());
         // SAFETY: the game's library outlives us, and has more after any function or slot.
-        unsafe {
-            bytes
-                .as_mut_ptr()
-                .copy_from(self.address() as *const u8, self.lengths().1)
-        };
+        unsafe { (self.address() as *const u8).copy_to(bytes.as_mut_ptr(), length) };
         bytes
     }
 
@@ -57,14 +53,11 @@ impl Site {
     /// In one store if they lie in one aligned word, as another thread may run a wrong candidate.
     fn write(self, bytes: &[u8; 16]) -> region::Result<()> {
         let (address, bytes) = (self.address(), &bytes[..self.lengths().0]);
+        let (start, rights) = (address as *mut u8, Protection::READ_WRITE_EXECUTE);
         // SAFETY: the pages only gain rights, and get their own back: older DHooks counts on one
         // staying writable. No bytes change but the site's.
         unsafe {
-            let _writable = region::protect_with_handle(
-                address as *const u8,
-                bytes.len(),
-                Protection::READ_WRITE_EXECUTE,
-            )?;
+            let _writable = region::protect_with_handle(start, bytes.len(), rights)?;
             let word = AtomicU64::from_ptr((address & !7) as *mut u64);
             let mut spliced = word.load(Ordering::Relaxed).to_ne_bytes();
             match spliced[address % 8..].get_mut(..bytes.len()) {
@@ -72,7 +65,7 @@ impl Site {
                     part.copy_from_slice(bytes);
                     word.store(u64::from_ne_bytes(spliced), Ordering::SeqCst)
                 }
-                None => (address as *mut u8).copy_from(bytes.as_ptr(), bytes.len()),
+                None => start.copy_from(bytes.as_ptr(), bytes.len()),
             }
         }
         Ok(())
@@ -92,7 +85,7 @@ impl Patch {
     /// Its stub is retired.
     pub fn apply(main: MainThread, site: Site, module: &Module) -> Result<&'static Self> {
         let theirs = site.read();
-        if let Some(patch) = Self::unused(main, site, |patch| patch.is_in_place()) {
+        if let Some(patch) = Self::unused(main, site, Self::is_in_place) {
             return Ok(patch);
         }
         if let Some(patch) = Self::unused(main, site, |patch| patch.theirs == theirs) {
@@ -102,9 +95,8 @@ impl Patch {
         let stub = Stub::new(main)?;
         let covers_another = match site {
             Site::Entry(address) => detour(address, module, stub)?,
-            Site::Slot(address) => {
-                // SAFETY: the resolver keeps slots within the vtable.
-                let original = unsafe { (address as *const usize).read() };
+            Site::Slot(_) => {
+                let original = u128::from_le_bytes(theirs) as usize;
                 stub.set_original(original);
                 site.write(&(stub.address() as u128).to_le_bytes())?;
                 module.code_at(original).is_none()
@@ -157,25 +149,21 @@ impl Patch {
 /// Returns whether the function began with someone else's jump.
 fn detour(address: usize, module: &Module, stub: &Stub) -> Result<bool> {
     const CALL: u8 = 0xE8;
-    let code = module
-        .code_at(address)
-        .ok_or("it is not in the game's code")?;
-    let prologue = prologue::examine(code, address as u64, Platform::NATIVE, |at| {
-        module.code_at(at as usize)
-    })?;
+    let read = |at: u64| module.code_at(at as usize);
+    let prologue = prologue::examine(address as u64, Platform::NATIVE, read)?;
 
     // SAFETY: both addresses are code, and the stub passes on whatever arguments it is given.
     let detour =
         unsafe { retour::RawDetour::new(address as *const (), stub.address() as *const ()) }?;
     let trampoline = std::ptr::from_ref(detour.trampoline()) as usize;
-    if let Some(repair) = prologue.repair {
-        let call = (trampoline + repair.offset) as *mut [u8; 5];
+    if let Some((offset, replacement)) = prologue.repair {
+        let call = (trampoline + offset) as *mut [u8; 5];
         // SAFETY: the trampoline is writable, is not yet in use, and holds the moved call.
         unsafe {
             if call.read()[0] != CALL {
                 return Err("its read of its own address cannot be moved".into());
             }
-            call.write(repair.replacement);
+            call.write(replacement);
         }
     }
     stub.set_original(trampoline);

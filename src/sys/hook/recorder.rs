@@ -4,9 +4,11 @@
 use std::mem::offset_of;
 use std::sync::atomic::Ordering::Relaxed;
 
+use nojump_finder::proof::Layout;
+
 use super::frame::{Frame, with_state};
-use super::recording::{Fields, Offsets, Recording, SAMPLE};
-use super::stub::{DECLINE, PAGE, RECORD, Route, Shim, Stub};
+use super::recording::{Fields, Recording, SAMPLE};
+use super::stub::{DECLINE, PAGE, RECORD, Route, Stub};
 
 /// Runs after each StepMove. It must not allocate, lock or call the system.
 pub trait AfterStep {
@@ -17,22 +19,18 @@ pub trait AfterStep {
 ///
 /// # Safety
 /// Calls have proven both functions and the offsets, and the state of `step` is an `S`.
-pub unsafe fn record<S: AfterStep>(step: &Stub, trial: &'static Stub, offsets: Offsets) {
-    trial.recording.offsets.set(offsets);
-    (trial.recording.fields).update(|fields| Fields {
-        move_data: 0,
-        ..fields
-    });
-    let shim: unsafe extern "C" fn() = trial_move;
-    trial.recording_shim.store(shim as usize, Relaxed);
+pub unsafe fn record<S: AfterStep>(step: &Stub, trial: &'static Stub, layout: Layout) {
+    let Recording { fields, .. } = &trial.recording;
+    trial.recording.layout.set(layout);
+    fields.update(|it| Fields { move_data: 0, ..it });
+    (trial.recording_shim).store(trial_move as *const () as usize, Relaxed);
     step.partner.set(Some(trial));
-    // SAFETY: the caller's promise.
-    unsafe { step.set_shim(Shim(step_move::<S>)) };
+    (step.shim).store(step_move::<S> as *const () as usize, Relaxed);
     step.set_route(Route::Open);
 }
 
 from_shim! {
-    fn after<S: AfterStep>(pointer: *mut u8) {
+    fn after[S: AfterStep](pointer: *mut u8) {
         // SAFETY: the promise made to `record`, which set the partner.
         unsafe {
             with_state(pointer, |state: &S, frame| {
@@ -44,9 +42,8 @@ from_shim! {
     }
 }
 
-const RECORDING: usize = offset_of!(Stub, recording);
-const FIELDS: usize = RECORDING + offset_of!(Recording, fields);
-const OFFSETS: usize = RECORDING + offset_of!(Recording, offsets);
+const FIELDS: usize = offset_of!(Stub, recording.fields);
+const LAYOUT: usize = offset_of!(Stub, recording.layout);
 
 #[unsafe(naked)]
 unsafe extern "C" fn step_move<S: AfterStep>() {
@@ -86,16 +83,16 @@ unsafe extern "C" fn step_move<S: AfterStep>() {
         target = const offset_of!(Stub, target),
         original = const offset_of!(Stub, original),
         to_recorded = const PAGE - RECORD,
-        move_data_at = const OFFSETS + offset_of!(Offsets, move_data),
-        origin_at = const OFFSETS + offset_of!(Offsets, origin),
-        velocity_at = const OFFSETS + offset_of!(Offsets, velocity),
-        step_height_at = const OFFSETS + offset_of!(Offsets, step_height),
+        move_data_at = const LAYOUT + offset_of!(Layout, move_data),
+        origin_at = const LAYOUT + offset_of!(Layout, vectors.origin),
+        velocity_at = const LAYOUT + offset_of!(Layout, vectors.velocity),
+        step_height_at = const LAYOUT + offset_of!(Layout, step_height),
         move_data = const FIELDS + offset_of!(Fields, move_data),
         origin = const FIELDS + offset_of!(Fields, origin),
         velocity = const FIELDS + offset_of!(Fields, velocity),
         step_height = const FIELDS + offset_of!(Fields, step_height),
-        filled = const RECORDING + offset_of!(Recording, filled),
-        start = const RECORDING + offset_of!(Recording, start),
+        filled = const offset_of!(Stub, recording.filled),
+        start = const offset_of!(Stub, recording.start),
     )
 }
 
@@ -113,8 +110,8 @@ unsafe extern "C" fn trial_move() {
         original = const offset_of!(Stub, original),
         origin = const FIELDS + offset_of!(Fields, origin),
         velocity = const FIELDS + offset_of!(Fields, velocity),
-        filled = const RECORDING + offset_of!(Recording, filled),
-        trials = const RECORDING + offset_of!(Recording, trials),
+        filled = const offset_of!(Stub, recording.filled),
+        trials = const offset_of!(Stub, recording.trials),
         sample = const SAMPLE,
     )
 }

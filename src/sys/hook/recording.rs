@@ -2,23 +2,15 @@
 
 use std::cell::Cell;
 
+use nojump_finder::proof::Layout;
 use nojump_movement::step::{Motion, Step, Vector};
 
 pub(super) const SAMPLE: usize = size_of::<Sample>();
 /// In place of a count, once the samples have been used.
-const SPENT: usize = 1 << 30;
-
-/// Byte offsets: of the move data's pointer in the movement object, and of the move data's fields.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub struct Offsets {
-    pub move_data: usize,
-    pub origin: usize,
-    pub velocity: usize,
-    pub step_height: usize,
-}
+pub(super) const SPENT: usize = 1 << 30;
 
 /// A vector is copied in one piece with the 4 bytes before it, as those after it may not exist.
+#[derive(Default)]
 #[repr(C, align(32))]
 pub(super) struct Sample {
     before: f32,
@@ -27,8 +19,7 @@ pub(super) struct Sample {
 }
 
 /// Where a call's move data and its fields are.
-#[derive(Clone, Copy)]
-#[repr(C)]
+#[derive(Clone, Copy, Default)]
 pub struct Fields {
     pub move_data: usize,
     pub origin: *mut Vector,
@@ -37,10 +28,11 @@ pub struct Fields {
 }
 
 /// One call of StepMove. The shims' lies in TryPlayerMove's stub, and so outlives any call.
+#[derive(Default)]
 #[repr(C)]
 pub struct Recording {
-    pub(super) offsets: Cell<Offsets>,
-    pub(super) fields: Cell<Fields>,
+    pub layout: Cell<Layout>,
+    pub fields: Cell<Fields>,
     /// The size of a sample for each call of TryPlayerMove so far.
     pub(super) filled: Cell<usize>,
     pub(super) start: Cell<Sample>,
@@ -49,39 +41,24 @@ pub struct Recording {
 
 pub enum Ending {
     Whole,
-    /// StepMove made one move and kept it, as in games that give no boost.
-    OneMove,
-    /// StepMove ran again within this call, or the hooks were replaced.
-    Spoiled,
     /// TryPlayerMove was not called twice.
     Hidden,
+    /// StepMove made one move and kept it, as in games that give no boost. Or it ran again within
+    /// this call, or the hooks were replaced.
+    Void,
 }
 
 impl Recording {
-    /// For a call that was watched without the shims. `motions` are the start, down and up.
-    pub fn of(fields: Fields, motions: [Motion; 3], step_height: f32) -> Self {
-        let [start, down, up] = motions.map(|motion| {
+    /// For a call that was watched without the shims.
+    pub fn fill(&mut self, [start, down, up, _]: [Motion; 4], step_height: f32) {
+        let sample = |motion| {
             Cell::new(Sample {
                 before: 0.0,
                 motion,
                 step_height,
             })
-        });
-        Self {
-            offsets: Cell::default(),
-            fields: Cell::new(fields),
-            filled: Cell::new(SPENT),
-            start,
-            trials: [down, up],
-        }
-    }
-
-    pub(super) fn discard(&self) {
-        self.filled.set(SPENT);
-    }
-
-    pub fn move_data(&self) -> usize {
-        self.fields.get().move_data
+        };
+        (self.start, self.trials) = (sample(start), [down, up].map(sample));
     }
 
     /// # Safety
@@ -94,10 +71,9 @@ impl Recording {
         std::hint::cold_path();
         // SAFETY: the caller's promise.
         let kept_down = || unsafe { *self.step().velocity == self.step().down.velocity };
-        match filled {
-            SPENT.. => Ending::Spoiled,
-            SAMPLE if kept_down() => Ending::OneMove,
-            _ => Ending::Hidden,
+        match filled >= SPENT || filled == SAMPLE && kept_down() {
+            true => Ending::Void,
+            false => Ending::Hidden,
         }
     }
 

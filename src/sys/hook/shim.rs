@@ -1,50 +1,45 @@
 //! The shims that run Rust before and after a call.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::frame::{Frame, with_state};
-use super::stub::{DECLINE, PAGE, Shim, Stub};
+use super::stub::{DECLINE, PAGE, Stub};
 use crate::sys::thread::MainThread;
 
-/// Runs around calls. It must not allocate, lock or call the system.
-pub trait Around: Sized {
-    type State: 'static;
+/// A hook's state, which runs around calls, in one way for each `Mode`. It must not allocate, lock
+/// or call the system.
+pub trait Around<Mode>: 'static {
     /// Whether the function may be any at all: on another thread, or with a private convention.
     /// Then every register is kept, and not only those that take arguments.
-    const IS_CAREFUL: bool;
+    const IS_CAREFUL: bool = true;
+    /// Whether to go back on top of a later hook, to see the result that the caller gets.
+    const IS_OUTERMOST: bool = false;
 
     /// Returns whether to run `after` once the function has returned.
-    fn before(state: &Self::State, frame: &mut Frame) -> bool;
+    fn before(&self, frame: &mut Frame) -> bool;
 
     /// A careful shim's frame no longer holds the arguments.
-    fn after(state: &Self::State, frame: &Frame);
+    fn after(&self, frame: &mut Frame);
 }
 
-impl Shim {
-    pub(super) fn around<A: Around>() -> Self {
-        Self(around::<A>)
-    }
-}
-
-/// Has the stub run `A` from now on.
+/// Has the stub run this mode from now on.
 ///
 /// # Safety
-/// Its state is `A`'s, and unless `A` is careful, calls have proven the function.
-pub unsafe fn run_around<A: Around>(stub: &Stub) {
-    // SAFETY: the caller's promise.
-    unsafe { stub.set_shim(Shim::around::<A>()) }
+/// Its state is an `S`, and unless the mode is careful, calls have proven the function.
+pub unsafe fn run_around<Mode, S: Around<Mode>>(stub: &Stub) {
+    stub.shim
+        .store(around::<Mode, S> as *const () as usize, Relaxed);
 }
 
 from_shim! {
-    fn before<A: Around>(pointer: *mut u8) -> bool {
-        if A::IS_CAREFUL && MainThread::check().is_none() {
-            return false;
-        }
-        // SAFETY: the promise made to `Stub::set_shim`.
-        unsafe { with_state(pointer, A::before) }.unwrap_or(false)
+    fn before[Mode, S: Around<Mode>](pointer: *mut u8) -> bool {
+        // SAFETY: the promise made to `run_around`.
+        (!S::IS_CAREFUL || MainThread::check().is_some()) && unsafe { with_state(pointer, S::before) } == Some(true)
     }
 
-    fn after<A: Around>(pointer: *mut u8) {
+    fn after[Mode, S: Around<Mode>](pointer: *mut u8) {
         // SAFETY: as above.
-        unsafe { with_state(pointer, |state, frame| A::after(state, frame)) };
+        unsafe { with_state(pointer, S::after) };
     }
 }
 
@@ -102,8 +97,8 @@ macro_rules! restore {
 }
 
 #[unsafe(naked)]
-unsafe extern "C" fn around<A: Around>() {
-    shim!(around::<A>;
+unsafe extern "C" fn around<Mode, S: Around<Mode>>() {
+    shim!(around::<Mode, S>;
         save!(),
         r"mov \P, \BP; call {before}",
         ".if {careful}",
@@ -132,9 +127,9 @@ unsafe extern "C" fn around<A: Around>() {
         r"mov \A, [\BP - {word}]; call \PTR ptr [\A + {original}]",
         call_rust!("{after}"),
         ".endif";
-        careful = const A::IS_CAREFUL as u8,
-        before = sym before::<A>,
-        after = sym after::<A>,
+        careful = const S::IS_CAREFUL as u8,
+        before = sym before::<Mode, S>,
+        after = sym after::<Mode, S>,
         original = const std::mem::offset_of!(Stub, original),
         to_decline = const PAGE - DECLINE,
     )

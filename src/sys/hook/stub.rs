@@ -20,9 +20,9 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use region::Protection;
 
-use super::recording::Recording;
+use super::recording::{Recording, SPENT};
 use crate::Result;
-use crate::sys::convar::Flag;
+use crate::sys::flag::Flag;
 use crate::sys::thread::{Global, MainThread};
 
 pub(super) const PAGE: usize = 4096;
@@ -45,16 +45,12 @@ pub enum Route {
     Open = 39 - WIDE,
 }
 
-/// Code that a stub jumps to.
-#[derive(Clone, Copy)]
-pub struct Shim(pub(super) unsafe extern "C" fn());
-
 /// The atomics are what its code touches, on whichever thread the function runs.
 #[repr(C)]
 pub struct Stub {
     pub(super) target: AtomicUsize,
     pub(super) original: AtomicUsize,
-    shim: AtomicUsize,
+    pub(super) shim: AtomicUsize,
     pub(super) recording_shim: AtomicUsize,
     pub(super) gate: AtomicUsize,
     me: AtomicUsize,
@@ -100,12 +96,6 @@ impl Stub {
         self.tag.get()
     }
 
-    /// # Safety
-    /// The shim is for this stub's type of state, and fits the function.
-    pub(super) unsafe fn set_shim(&self, shim: Shim) {
-        self.shim.store(shim.0 as usize, Relaxed);
-    }
-
     pub fn set_gate(&self, gate: Flag) {
         self.gate.store(gate.address(), Relaxed);
     }
@@ -118,11 +108,11 @@ impl Stub {
 
     /// Takes another route until [`Self::rest`]. A retired stub stays closed.
     pub fn divert(&self, route: Route) {
-        let is_closed = matches!(route, Route::Closed) || self.is_retired();
-        let target = if is_closed {
-            self.original.load(Relaxed)
-        } else {
-            self.address() + route as usize
+        let target = match route {
+            Route::Filtered | Route::Gated | Route::Open if !self.is_retired() => {
+                self.address() + route as usize
+            }
+            _ => self.original.load(Relaxed),
         };
         self.target.store(target, Relaxed);
     }
@@ -141,7 +131,7 @@ impl Stub {
         self.state.set(std::ptr::null());
         self.set_route(Route::Closed);
         self.set_gate(Flag::OFF);
-        self.recording.discard();
+        self.recording.filled.set(SPENT);
     }
 
     pub fn is_retired(&self) -> bool {
@@ -153,17 +143,14 @@ impl Stub {
 fn new_pages() -> Result<usize> {
     let mut pages = std::mem::ManuallyDrop::new(region::alloc(2 * PAGE, Protection::READ_WRITE)?);
     let start = pages.as_mut_ptr::<u8>();
-    for offset in (0..PAGE).step_by(STRIDE) {
-        let code = assemble(start as usize + offset);
-        // SAFETY: the code is shorter than its stride.
-        unsafe {
-            start
-                .add(offset)
-                .copy_from_nonoverlapping(code.as_ptr(), code.len())
-        };
+    // SAFETY: the code is shorter than its stride, and nothing else uses this page yet.
+    unsafe {
+        for place in (0..PAGE).step_by(STRIDE).map(|offset| start.add(offset)) {
+            let code = assemble(place as usize);
+            place.copy_from(code.as_ptr(), code.len());
+        }
+        region::protect(start, PAGE, Protection::READ_EXECUTE)?;
     }
-    // SAFETY: nothing else uses this page yet.
-    unsafe { region::protect(start, PAGE, Protection::READ_EXECUTE) }?;
     Ok(start as usize)
 }
 

@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use region::Protection;
 
-use super::{Around, Frame, Hook, Order, Route, Site, run_around};
+use super::{Around, Frame, Hook, Route, Site, run_around};
 use crate::sys::module::{Mapping, Module};
 use crate::sys::thread::MainThread;
 
@@ -34,24 +34,24 @@ struct Seen {
 
 struct Counter<const IS_CAREFUL: bool>;
 
-impl<const IS_CAREFUL: bool> Around for Counter<IS_CAREFUL> {
-    type State = Seen;
+impl<const IS_CAREFUL: bool> Around<Counter<IS_CAREFUL>> for Seen {
     const IS_CAREFUL: bool = IS_CAREFUL;
+    const IS_OUTERMOST: bool = true;
 
-    fn before(seen: &Seen, frame: &mut Frame) -> bool {
-        if seen.panics.get() {
+    fn before(&self, frame: &mut Frame) -> bool {
+        if self.panics.get() {
             std::panic::resume_unwind(Box::new(()));
         }
-        seen.calls.set(seen.calls.get() + 1);
-        seen.last.set(frame.arguments());
+        self.calls.set(self.calls.get() + 1);
+        self.last.set(frame.arguments());
         // Uses floating-point registers, which the function's arguments must survive.
-        std::hint::black_box(f64::from(seen.calls.get()).sqrt().to_string());
-        !seen.declines.get()
+        std::hint::black_box(f64::from(self.calls.get()).sqrt().to_string());
+        !self.declines.get()
     }
 
-    fn after(seen: &Seen, _: &Frame) {
-        seen.returns.set(seen.returns.get() + 1);
-        std::hint::black_box(f64::from(seen.returns.get()).sqrt().to_string());
+    fn after(&self, _: &mut Frame) {
+        self.returns.set(self.returns.get() + 1);
+        std::hint::black_box(f64::from(self.returns.get()).sqrt().to_string());
     }
 }
 
@@ -79,14 +79,7 @@ fn library(code: &[u8], helper: &[u8]) -> Module {
 
 fn hook(site: Site, module: &Module) -> crate::Result<(Hook, Rc<Seen>)> {
     let (main, seen) = (MainThread::check().unwrap(), Rc::new(Seen::default()));
-    let hook = Hook::install::<Counter<true>>(
-        main,
-        "The function",
-        (0, site),
-        Order::Outermost,
-        module,
-        Rc::clone(&seen),
-    )?;
+    let hook = Hook::install::<Counter<true>, _>(main, site, module, 0, Rc::clone(&seen))?;
     hook.stub().set_route(Route::Open);
     Ok((hook, seen))
 }
@@ -256,7 +249,7 @@ fn a_proven_function_gets_every_argument_too() {
     let _turn = main_thread();
     let (hook, seen) = hook_wide();
     // SAFETY: the state is the same, and the result, which this shim may lose, is not used.
-    unsafe { run_around::<Counter<false>>(hook.stub()) };
+    unsafe { run_around::<Counter<false>, Seen>(hook.stub()) };
     for declines in [false, true] {
         seen.declines.set(declines);
         LAST_SUM.set(0.0);
@@ -296,9 +289,9 @@ fn a_neighbour_that_comes_and_goes_leaves_no_chain() {
     let mut stubs = std::collections::BTreeSet::new();
     for _ in 0..50 {
         let saved = swap(original + 1);
-        assert!(hook.maintain(&module));
+        assert!(hook.maintain(&module).unwrap());
         stubs.insert(swap(saved));
-        hook.maintain(&module);
+        hook.maintain(&module).unwrap();
         stubs.insert(hook.stub().address());
     }
     assert_eq!(stubs.len(), 2);

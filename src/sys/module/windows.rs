@@ -23,69 +23,47 @@ pub fn open_loaded(path: &Path) -> Result<Library, libloading::Error> {
 pub fn modules(
     is_wanted: impl Fn(&Path, Range<usize>) -> bool,
 ) -> impl DoubleEndedIterator<Item = Module> {
-    let mut handles: [HMODULE; 2048] = [0; _];
-    let mut bytes = 0;
+    let (mut handles, mut bytes): ([HMODULE; 2048], _) = ([0; _], 0);
+    let room = size_of_val(&handles) as u32;
     // SAFETY: the buffer's size goes with it.
-    unsafe {
-        K32EnumProcessModules(
-            GetCurrentProcess(),
-            handles.as_mut_ptr(),
-            size_of_val(&handles) as u32,
-            &mut bytes,
-        )
-    };
-    handles
-        .into_iter()
-        .take(bytes as usize / size_of::<HMODULE>())
-        .filter_map(move |handle| describe(handle, &is_wanted))
+    unsafe { K32EnumProcessModules(GetCurrentProcess(), handles.as_mut_ptr(), room, &mut bytes) };
+    let listed = (handles.into_iter()).take(bytes as usize / size_of::<HMODULE>());
+    listed.filter_map(move |handle| describe(handle, &is_wanted))
 }
 
 fn describe(handle: HMODULE, is_wanted: impl Fn(&Path, Range<usize>) -> bool) -> Option<Module> {
-    // SAFETY: MODULEINFO is plain data, and its size goes with it.
-    let image = unsafe {
+    let (mut name, room) = ([0; 4096], size_of::<MODULEINFO>() as u32);
+    // SAFETY: MODULEINFO is plain data, and each buffer's size goes with it. A failure leaves zeros.
+    let (image, length) = unsafe {
         let mut image: MODULEINFO = std::mem::zeroed();
-        let size = size_of_val(&image) as u32;
-        (K32GetModuleInformation(GetCurrentProcess(), handle, &mut image, size) != 0)
-            .then_some(image)?
+        K32GetModuleInformation(GetCurrentProcess(), handle, &mut image, room);
+        (
+            image,
+            GetModuleFileNameW(handle, name.as_mut_ptr(), name.len() as u32),
+        )
     };
-    let (path, base) = (path_of(handle), image.lpBaseOfDll as usize);
-    if !is_wanted(&path, base..base + image.SizeOfImage as usize) {
+    let path = PathBuf::from(OsString::from_wide(&name[..length as usize]));
+    let (base, size) = (image.lpBaseOfDll as usize, image.SizeOfImage as usize);
+    if !is_wanted(&path, base..base + size) {
         return None;
     }
-    let mut mappings: Vec<Mapping> = Vec::new();
-    let regions = region::query_range(image.lpBaseOfDll, image.SizeOfImage as usize).ok()?;
-    for region in regions
-        .flatten()
-        .filter(|region| region.is_readable() && !region.is_guarded())
-    {
-        let (range, executable) = (region.as_range(), region.is_executable());
-        let writable = region.is_writable();
-        // A page that has been written to is reported apart from the rest of its section.
-        match mappings.last_mut() {
-            Some(last)
-                if last.range.end == range.start
-                    && last.executable == executable
-                    && (executable || last.writable == writable) =>
-            {
-                last.range.end = range.end;
-            }
-            _ => mappings.push(Mapping {
-                range,
-                executable,
-                writable,
-            }),
-        }
-    }
+    let regions = region::query_range(image.lpBaseOfDll, size).ok()?.flatten();
+    let readable = regions.filter(|region| region.is_readable() && !region.is_guarded());
+    let mut mappings = Vec::from_iter(readable.map(|region| Mapping {
+        range: region.as_range(),
+        executable: region.is_executable(),
+        writable: region.is_writable() && !region.is_executable(),
+    }));
+    // A page that has been written to is reported apart from the rest of its section.
+    mappings.dedup_by(|next, last| {
+        let is_alike = (last.executable, last.writable) == (next.executable, next.writable);
+        let goes_on = is_alike && last.range.end == next.range.start;
+        last.range.end += if goes_on { next.range.len() } else { 0 };
+        goes_on
+    });
     Some(Module {
         path,
         base,
         mappings,
     })
-}
-
-fn path_of(handle: HMODULE) -> PathBuf {
-    let mut path = [0; 4096];
-    // SAFETY: the buffer's size goes with it.
-    let length = unsafe { GetModuleFileNameW(handle, path.as_mut_ptr(), path.len() as u32) };
-    OsString::from_wide(&path[..length as usize]).into()
 }

@@ -7,19 +7,12 @@ use nojump_movement::step::Vector;
 use super::Host;
 use super::optional::{ForwardManagerSlots, ForwardSlots, IForward, IForwardManager};
 
-/// SourceMod's `ExecType`.
-#[derive(Clone, Copy)]
-pub enum Results {
-    Ignored = 0,
-    Highest = 2,
-}
-
-/// SourceMod's `ParamType`.
-#[derive(Clone, Copy)]
-pub enum Parameter {
-    Cell = 2,
-    Array = 9,
-}
+/// Values of SourceMod's `ExecType`.
+pub const IGNORE_RESULTS: i32 = 0;
+pub const HIGHEST_RESULT: i32 = 2;
+/// Values of its `ParamType`.
+pub const CELL: i32 = 2;
+pub const ARRAY: i32 = 9;
 
 pub enum Argument<'a> {
     Cell(i32),
@@ -30,54 +23,34 @@ pub enum Argument<'a> {
 pub struct Forward(Option<(Created, ForwardSlots)>);
 
 /// A forward that SourceMod holds for us until this is dropped.
-struct Created {
-    forward: IForward,
-    manager: IForwardManager,
-    at: ForwardManagerSlots,
-}
+struct Created(IForward, IForwardManager, ForwardManagerSlots);
 
 impl Forward {
-    pub fn new(host: Host, name: &CStr, results: Results, parameters: &[Parameter]) -> Self {
-        let types = Vec::from_iter(parameters.iter().map(|&parameter| parameter as i32));
-        let manager = host.forwards;
+    pub fn new(host: Host, name: &CStr, results: i32, types: &[i32]) -> Self {
+        let (manager, count) = (host.forwards, types.len() as u32);
         // SAFETY: both objects are SourceMod's. It copies the name and the types.
         let create = || unsafe {
             let at = ForwardManagerSlots::of(manager, host.build)?;
-            let forward = manager.CreateForward(
-                &at,
-                name.as_ptr(),
-                results as i32,
-                types.len() as u32,
-                types.as_ptr(),
-            )?;
-            Some((
-                Created {
-                    forward,
-                    manager,
-                    at,
-                },
-                ForwardSlots::of(forward, host.build)?,
-            ))
+            let it = manager.CreateForward(&at, name.as_ptr(), results, count, types.as_ptr())?;
+            Some((Created(it, manager, at), ForwardSlots::of(it, host.build)?))
         };
         Self(create())
     }
 
-    pub(super) fn is_callable(&self) -> bool {
+    pub fn is_callable(&self) -> bool {
         self.0.is_some()
     }
 
     /// It is asked in every frame.
     pub fn has_listeners(&self) -> bool {
         // SAFETY: the forward's own slot.
-        self.0
-            .as_ref()
-            .is_some_and(|(it, at)| unsafe { it.forward.GetFunctionCount(at) } > 0)
+        (self.0.as_ref()).is_some_and(|(it, at)| unsafe { it.0.GetFunctionCount(at) } > 0)
     }
 
     /// Runs plugins' code, which may do anything, including unloading us.
     pub fn call(&self, arguments: &[Argument]) -> i32 {
         const NO_COPY_BACK: i32 = 0;
-        let Some((Created { forward, .. }, at)) = &self.0 else {
+        let Some((Created(forward, ..), at)) = &self.0 else {
             return 0;
         };
         let mut result = 0;
@@ -86,9 +59,7 @@ impl Forward {
             for argument in arguments {
                 match *argument {
                     Argument::Cell(cell) => forward.PushCell(at, cell),
-                    Argument::Vector(vector) => {
-                        forward.PushArray(at, vector.as_ptr(), 3, NO_COPY_BACK)
-                    }
+                    Argument::Vector(it) => forward.PushArray(at, it.as_ptr(), 3, NO_COPY_BACK),
                 };
             }
             forward.Execute(at, &mut result, None);
@@ -99,7 +70,8 @@ impl Forward {
 
 impl Drop for Created {
     fn drop(&mut self) {
+        let Self(forward, manager, at) = self;
         // SAFETY: the manager's own slot, and a forward of ours.
-        unsafe { self.manager.ReleaseForward(&self.at, self.forward) }
+        unsafe { manager.ReleaseForward(at, *forward) }
     }
 }

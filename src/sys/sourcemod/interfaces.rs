@@ -21,9 +21,7 @@ interface! {
         [slot 2] fn AddNatives(me: Object, table: *const c_void);
         [slot 9] fn RegisterLibrary(me: Object, name: Text);
     }
-}
 
-interface! {
     ISourceMod {
         [slot 3] fn GetGamePath() -> Text;
         [slot 4] fn GetSourceModPath() -> Text;
@@ -34,24 +32,18 @@ interface! {
         [slot 20] fn RemoveGameFrameHook(hook: FrameHook);
         [slot 27] fn IsMapRunning() -> bool;
     }
-}
 
-interface! {
     IRootConsole {
         [slot 4] fn RemoveRootConsoleCommand(name: Text, handler: Object) -> bool;
         [slot 5] printf ConsolePrint();
         [slot 8] fn AddRootConsoleCommand3(name: Text, help: Text, handler: Object) -> bool;
     }
-}
 
-interface! {
     ICommandArgs {
         [slot 0] fn Arg(index: i32) -> Text;
         [slot 1] fn ArgC() -> i32;
     }
-}
 
-interface! {
     IGameHelpers {
         [slot 6] fn GetDataMap(entity: Object) -> Option<NonNull<c_void>>;
         [slot 15] fn GetCurrentMap() -> Text;
@@ -59,18 +51,14 @@ interface! {
         [slot 17] fn ReferenceToEntity(reference: i32) -> Option<Object>;
         [slot 31] fn FindDataMapInfo(map: NonNull<c_void>, name: Text, found: *mut FieldInfo) -> bool;
     }
-}
 
-interface! {
     IPlayerManager {
         [slot 3] fn AddClientListener(listener: Object);
         [slot 4] fn RemoveClientListener(listener: Object);
         [slot by_abi(5, 6)] fn GetGamePlayer(client: i32) -> Option<IGamePlayer>;
         [slot 7] fn GetMaxClients() -> i32;
     }
-}
 
-interface! {
     IGamePlayer {
         [slot 0] fn GetName() -> Text;
         [slot 4] fn IsInGame() -> bool;

@@ -3,10 +3,13 @@
 use std::cell::RefCell;
 use std::collections::VecDeque;
 
+use itertools::Itertools;
+use log::Level;
+
 use super::Host;
 use crate::sys::thread::{Global, MainThread};
 
-static WAITING: Global<RefCell<VecDeque<(log::Level, String)>>> =
+static WAITING: Global<RefCell<VecDeque<(Level, String)>>> =
     Global::new(RefCell::new(VecDeque::new()));
 
 struct Logger;
@@ -17,30 +20,23 @@ pub fn start() {
     log::set_max_level(log::LevelFilter::Info);
 }
 
-pub fn has_records(main: MainThread) -> bool {
-    !WAITING.on(main).borrow().is_empty()
-}
-
-/// Writes the oldest record, warnings and errors to the error log.
-pub fn write_one(main: MainThread, host: &Host) {
-    let Some((level, text)) = WAITING.on(main).borrow_mut().pop_front() else {
-        return;
-    };
+/// Writes the oldest record, if there is one. Warnings and errors go to the error log.
+pub fn write_one(main: MainThread, host: Host) -> Option<()> {
+    let (level, text) = WAITING.on(main).borrow_mut().pop_front()?;
     // SAFETY: checked slots.
     unsafe {
-        if level <= log::Level::Warn {
-            host.core.LogError(host.me, &text)
-        } else {
-            host.core.LogMessage(host.me, &text)
+        match level {
+            Level::Error | Level::Warn => host.core.LogError(host.me, &text),
+            _ => host.core.LogMessage(host.me, &text),
         }
     }
+    Some(())
 }
 
 /// Escapes every control character but the line ends and indents of our own text.
 pub fn printable_lines(text: &str) -> String {
-    let line =
-        |line: &str| Vec::from_iter(line.split('\t').map(nojump_formats::printable)).join("\t");
-    Vec::from_iter(text.split('\n').map(line)).join("\n")
+    let line = |line: &str| line.split('\t').map(nojump_formats::printable).join("\t");
+    text.split('\n').map(line).join("\n")
 }
 
 impl log::Log for Logger {
@@ -50,11 +46,8 @@ impl log::Log for Logger {
 
     fn log(&self, record: &log::Record) {
         if let Some(main) = MainThread::check() {
-            let text = printable_lines(&record.args().to_string());
-            WAITING
-                .on(main)
-                .borrow_mut()
-                .push_back((record.level(), text));
+            let entry = (record.level(), printable_lines(&record.args().to_string()));
+            WAITING.on(main).borrow_mut().push_back(entry);
         }
     }
 

@@ -14,32 +14,33 @@ impl Host {
     }
 
     /// The player in that place, if one is connected.
-    pub fn player(&self, client: Client) -> Option<Player<'_>> {
+    pub fn player(&self, client: Client) -> Option<Player> {
         // SAFETY: checked slots. An index out of range gives null.
-        let object = unsafe {
-            self.players
-                .GetGamePlayer(client.into())
-                .filter(|player| player.IsConnected())
-        }?;
-        Some(Player {
-            host: self,
-            object,
-            client,
-        })
+        let object =
+            unsafe { (self.players.GetGamePlayer(client.into())).filter(|it| it.IsConnected()) }?;
+        Some(Player { object, client })
     }
 
-    pub fn players(&self) -> impl Iterator<Item = Player<'_>> {
+    pub fn players(&self) -> impl Iterator<Item = Player> {
         (1..=self.max_clients()).filter_map(|client| self.player(client))
+    }
+
+    /// None until the player is in the game.
+    pub fn entity(&self, client: Client) -> Option<Entity> {
+        // SAFETY: checked slots.
+        unsafe {
+            self.player(client).filter(|it| it.object.IsInGame())?;
+            self.helpers.ReferenceToEntity(client.into()).map(Entity)
+        }
     }
 
     /// Where the game's own description of an entity's class puts a field.
     pub fn field_offset(&self, entity: Entity, name: &str) -> Option<usize> {
-        let mut info = FieldInfo::default();
+        let (mut info, name) = (FieldInfo::default(), c_text(name));
         // SAFETY: checked slots, and a live entity.
         let found = unsafe {
             let map = self.helpers.GetDataMap(entity.0)?;
-            self.helpers
-                .FindDataMapInfo(map, c_text(name).as_ptr(), &mut info)
+            self.helpers.FindDataMapInfo(map, name.as_ptr(), &mut info)
         };
         found.then_some(info.offset as usize)
     }
@@ -55,13 +56,13 @@ impl Entity {
     }
 }
 
-pub struct Player<'a> {
-    host: &'a Host,
+/// SourceMod never frees these.
+pub struct Player {
     object: IGamePlayer,
     pub client: Client,
 }
 
-impl Player<'_> {
+impl Player {
     pub fn name(&self) -> String {
         // SAFETY: a checked slot.
         unsafe { read_text(self.object.GetName()) }
@@ -70,16 +71,5 @@ impl Player<'_> {
     pub fn user_id(&self) -> i32 {
         // SAFETY: a checked slot.
         unsafe { self.object.GetUserId() }
-    }
-
-    /// None until the player is in the game.
-    pub fn entity(&self) -> Option<Entity> {
-        // SAFETY: checked slots.
-        unsafe {
-            self.object
-                .IsInGame()
-                .then(|| self.host.helpers.ReferenceToEntity(self.client.into()))?
-                .map(Entity)
-        }
     }
 }

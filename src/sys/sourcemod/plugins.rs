@@ -4,31 +4,17 @@ use super::optional::{PluginContextSlots, PluginIteratorSlots, PluginManagerSlot
 use super::{Host, IPluginContext};
 use crate::sys::abi::read_text;
 
-pub(super) struct Plugin {
-    /// From its `myinfo`.
-    name: String,
-    file: String,
-}
-
 impl Host {
-    /// The file of the running plugin that has this name.
-    pub fn plugin_file(&self, name: &str) -> Option<String> {
-        let mut plugins = self.running_plugins()?.into_iter();
-        Some(plugins.find(|plugin| plugin.name == name)?.file)
-    }
-
-    /// None if the list cannot be read on this build.
-    pub(super) fn running_plugins(&self) -> Option<Vec<Plugin>> {
+    /// Each one's name from its `myinfo`, and its file. None if the list cannot be read on this build.
+    pub fn running_plugins(&self) -> Option<Vec<[String; 2]>> {
         const RUNNING: i32 = 0;
+        let (manager, mut plugins) = (self.plugins, Vec::new());
         // SAFETY: each object is SourceMod's, and is called by its own slots. The first member of a
         // plugin's information is its name.
         unsafe {
-            let list = self
-                .plugins
-                .GetPluginIterator(&PluginManagerSlots::of(self.plugins, self.build)?);
+            let list = manager.GetPluginIterator(&PluginManagerSlots::of(manager, self.build)?);
             // Without these, not even Release can be called.
             let at = PluginIteratorSlots::of(list, self.build)?;
-            let mut plugins = Vec::new();
             while list.MorePlugins(&at) {
                 plugins.push(list.GetPlugin(&at));
                 list.NextPlugin(&at);
@@ -41,13 +27,11 @@ impl Host {
             // All plugins are of one class.
             let at = PluginSlots::of(first, self.build)?;
             plugins.retain(|plugin| plugin.GetStatus(&at) == RUNNING);
-            Some(Vec::from_iter(plugins.iter().filter_map(|plugin| {
-                let name = read_text(plugin.GetPublicInfo(&at)?.read());
-                Some(Plugin {
-                    name,
-                    file: read_text(plugin.GetFilename(&at)),
-                })
-            })))
+            let texts = (plugins.iter())
+                .filter_map(|it| Some([it.GetPublicInfo(&at)?.read(), it.GetFilename(&at)]));
+            Some(Vec::from_iter(
+                texts.map(|it| it.map(|text| read_text(text))),
+            ))
         }
     }
 

@@ -7,6 +7,8 @@ use super::{Host, IPluginContext};
 use crate::Result;
 use crate::sys::abi::Object;
 
+const COMMAND: &CStr = c"nojump";
+
 /// `parameters[0]` is the number of those that follow.
 pub type NativeFunction = unsafe extern "C" fn(IPluginContext, parameters: *const i32) -> i32;
 
@@ -25,42 +27,33 @@ impl Native {
     }
 }
 
-#[derive(Clone, Copy)]
-pub struct Callbacks {
-    pub command_name: &'static CStr,
-    pub command_help: &'static CStr,
-    /// An `IRootConsoleCommand`.
-    pub command: Object,
-    /// An `IClientListener`.
-    pub clients: Object,
-    pub frame: FrameHook,
-}
-
-/// SourceMod calls the callbacks while this lives.
+/// SourceMod calls these while this lives.
 pub struct Registration {
     host: Host,
-    callbacks: Callbacks,
+    /// An `IRootConsoleCommand`, and an `IClientListener`.
+    objects: [Object; 2],
+    frame: FrameHook,
 }
 
 impl Host {
-    pub fn register(self, callbacks: Callbacks) -> Result<Registration> {
-        let [name, help] = [callbacks.command_name, callbacks.command_help].map(CStr::as_ptr);
+    pub fn register(
+        self,
+        objects @ [command, clients]: [Object; 2],
+        frame: FrameHook,
+    ) -> Result<Registration> {
+        let (host, help) = (self, c"NoJump Boost Fix".as_ptr());
         // SAFETY: checked slots. The text and the callbacks are static.
         unsafe {
-            if !self
-                .console
-                .AddRootConsoleCommand3(name, help, callbacks.command)
-            {
-                return Err(
-                    "`sm nojump` is taken. Remove the other copy of this extension.".into(),
-                );
+            if !(host.console).AddRootConsoleCommand3(COMMAND.as_ptr(), help, command) {
+                Err("`sm nojump` is taken. Remove the other copy of this extension.")?;
             }
-            self.players.AddClientListener(callbacks.clients);
-            self.core.AddGameFrameHook(callbacks.frame);
+            host.players.AddClientListener(clients);
+            host.core.AddGameFrameHook(frame);
         }
         Ok(Registration {
-            host: self,
-            callbacks,
+            host,
+            objects,
+            frame,
         })
     }
 
@@ -76,13 +69,12 @@ impl Host {
 
 impl Drop for Registration {
     fn drop(&mut self) {
-        let Self { host, callbacks } = self;
+        let (host, [command, clients]) = (self.host, self.objects);
         // SAFETY: checked slots.
         unsafe {
-            host.core.RemoveGameFrameHook(callbacks.frame);
-            host.players.RemoveClientListener(callbacks.clients);
-            host.console
-                .RemoveRootConsoleCommand(callbacks.command_name.as_ptr(), callbacks.command);
+            host.core.RemoveGameFrameHook(self.frame);
+            host.players.RemoveClientListener(clients);
+            (host.console).RemoveRootConsoleCommand(COMMAND.as_ptr(), command);
         }
     }
 }

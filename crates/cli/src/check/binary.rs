@@ -5,8 +5,9 @@ use std::path::Path;
 use anyhow::Result;
 use nojump_finder::library::Library;
 use nojump_finder::prologue;
+use nojump_finder::resolve::Function::{ProcessMovement, StepMove, TryPlayerMove};
 use nojump_finder::resolve::{self, Candidate, Repair, Resolution};
-use nojump_formats::gamedata::{self, Gamedata, keys};
+use nojump_formats::gamedata::{self, Gamedata, Table, keys};
 
 use super::folder::GameFolder;
 use super::report::{Function, LibraryReport, Unproven};
@@ -23,7 +24,7 @@ pub fn check(
         Some(game) => game.to_lowercase(),
         None => game::tell(library, &class, folder)?,
     };
-    let platform = library.platform();
+    let platform = library.platform;
     let sourcemod = folder.map(|folder| &folder.sourcemod);
     let installed = sourcemod
         .filter(|path| path.join("gamedata").join(gamedata::FILE_NAME).exists())
@@ -56,7 +57,7 @@ pub fn check(
     match resolve::resolve(&mut gamedata, library, class.vtable) {
         Ok(found) => {
             judge_functions(&found, &gamedata, &mut report);
-            judge_prologue(&found.step_move[0], library, &mut report);
+            judge_prologue(&found.candidates[StepMove][0], library, &mut report);
             report.gamedata = args.gamedata.then(|| describe(&found, library, &gamedata));
             report.layout = Some(found.layout);
             report.notes.extend(found.notes);
@@ -81,28 +82,18 @@ pub fn check(
 
 /// Where a custom offset is set, and what it replaces.
 fn origin(gamedata: &Gamedata, key: &str) -> String {
-    match (
-        gamedata.custom_offset_source(key),
-        gamedata.shipped_offset(key),
-    ) {
-        (Some(source), Some(shipped)) => format!(" ({source}; the shipped file says {shipped})"),
-        (Some(source), None) => format!(" ({source})"),
+    let shipped = gamedata.shipped().offset(key);
+    match (gamedata.source(Table::Offsets, key), shipped) {
+        (Some(source), Ok(shipped)) => format!(" ({source}; the shipped file says {shipped})"),
+        (Some(source), Err(_)) => format!(" ({source})"),
         (None, _) => String::new(),
     }
 }
 
-fn functions(found: &Resolution) -> impl Iterator<Item = (&'static str, &Vec<Candidate>)> {
-    let candidates = [
-        &found.step_move,
-        &found.try_player_move,
-        &found.process_movement,
-    ];
-    keys::FUNCTIONS.into_iter().zip(candidates)
-}
-
 fn judge_functions(found: &Resolution, gamedata: &Gamedata, report: &mut LibraryReport) {
     let mut repairs = Vec::new();
-    for (key, candidates) in functions(found) {
+    for (function, candidates) in &found.candidates {
+        let key = function.key();
         (report.functions).extend(candidates.iter().map(|it| Function::new(key, it)));
         let Some(best) = candidates.first() else {
             let note = format!("{key} was not found, so the landing rule cannot be used");
@@ -111,7 +102,7 @@ fn judge_functions(found: &Resolution, gamedata: &Gamedata, report: &mut Library
         };
         let given = gamedata.offset(key).ok();
         let says = given.map_or("nothing".into(), |slot| slot.to_string()) + &origin(gamedata, key);
-        let is_needed = key != keys::PROCESS_MOVEMENT;
+        let is_needed = function != ProcessMovement;
         match best.slot {
             Some(slot) if best.repair.is_some() && given != Some(slot) && best.recognised => {
                 (report.problems)
@@ -125,9 +116,9 @@ fn judge_functions(found: &Resolution, gamedata: &Gamedata, report: &mut Library
             _ if candidates.len() > 1 => {
                 (report.problems).push(format!("{key} has {} candidates", candidates.len()));
             }
-            _ if best.repair.is_some() => report.notes.push(format!(
+            _ if let Some(repair) = &best.repair => report.notes.push(format!(
                 "{key}: its slot is right, so its outdated signature does no harm{}",
-                String::from_iter(best.overrules.iter().map(|source| format!(" ({source})")))
+                String::from_iter(repair.overrules.iter().map(|source| format!(" ({source})")))
             )),
             _ => {}
         }
@@ -144,12 +135,7 @@ fn judge_functions(found: &Resolution, gamedata: &Gamedata, report: &mut Library
 fn judge_prologue(step_move: &Candidate, library: &Library, report: &mut LibraryReport) {
     let read = |rva: u64| library.code_at(rva.try_into().ok()?);
     let entry = step_move.rva.unwrap_or_default() as u64;
-    let outcome = prologue::examine(
-        read(entry).unwrap_or_default(),
-        entry,
-        library.platform(),
-        read,
-    );
+    let outcome = prologue::examine(entry, library.platform, read);
     report.detourable = Some(outcome.is_ok());
     if let Err(refusal) = outcome {
         report
@@ -161,14 +147,15 @@ fn judge_prologue(step_move: &Candidate, library: &Library, report: &mut Library
 /// Gamedata for each function's best candidate.
 fn describe(found: &Resolution, library: &Library, gamedata: &Gamedata) -> String {
     let (mut offsets, mut signatures) = (Vec::new(), Vec::new());
-    for (key, candidates) in functions(found) {
+    for (function, candidates) in &found.candidates {
+        let key = function.key();
         let Some(best) = candidates.first() else {
             continue;
         };
         offsets.extend(best.slot.map(|slot| (key, slot)));
-        let key = match key {
-            keys::PROCESS_MOVEMENT => continue,
-            keys::TRY_PLAYER_MOVE => resolve::try_player_move_signature_key(found.before_2025),
+        let key = match function {
+            ProcessMovement => continue,
+            TryPlayerMove if found.before_2025 => keys::OLD_TRY_PLAYER_MOVE,
             _ => key,
         };
         let signature = (best.rva).and_then(|rva| resolve::signature_for(library, rva));

@@ -75,7 +75,7 @@ pub fn unfit_entries(
 /// Whether vstdlib offers an interface. Without that file, the server library shows which console
 /// it asks for, and whether it links to the 2007 engine.
 fn engine_answers(interface: &str, server: &Library, folder: Option<&GameFolder>) -> bool {
-    let vstdlib = folder.and_then(|folder| folder.vstdlib(server.platform()));
+    let vstdlib = folder.and_then(|folder| folder.vstdlib(server.platform));
     let offered = vstdlib.and_then(|path| with_library(&path, |it| Ok(shows(it, interface))).ok());
     offered.unwrap_or_else(|| {
         let names_none = server.find_data(b"VEngineCvar0").is_empty();

@@ -125,7 +125,7 @@ fn check_extension(
     };
     let found = files(root, &["logs", "data", "translations"], report);
     for path in found.into_iter().filter(is_extension) {
-        match with_library(&path, |library| Ok(library.platform())) {
+        match with_library(&path, |library| Ok(library.platform)) {
             Ok(platform) => copies.push((platform, path)),
             Err(error) => report
                 .problems

@@ -87,8 +87,8 @@ impl Advice {
         };
         let [min, max] = [min, max].map(|corner| corner.map(|value| value as f32));
         let rule = self.rule_for(map).unwrap_or_default();
-        let covers = |it: &Bounds| it.contains(&min) && it.contains(&max);
-        let is_boxed = rule.exempt.iter().any(covers);
+        let bounds = Bounds::between(min, max);
+        let is_boxed = rule.exempt.iter().any(|it| it.covers(&bounds));
         let kept = if ride.kept_by_default && rule.keep_boosters != Some(false) {
             "by default"
         } else if is_boxed || !rule.enabled && self.file.is_some() {
@@ -98,7 +98,7 @@ impl Advice {
         };
         if kept == NOT_KEPT || self.boxes_all && !is_boxed {
             let boxes = self.boxes.entry(map.into()).or_default();
-            boxes.push((Bounds { min, max }, label.into()));
+            boxes.push((bounds, label.into()));
         }
         kept
     }

@@ -83,7 +83,7 @@ impl Library<'_> {
         };
         match rva_of(address, self.base).filter(is_inside) {
             Some(rva) => Word::Inside(rva),
-            None if mappable && self.is_loaded() => Word::Outside,
+            None if mappable && self.file.is_none() => Word::Outside,
             None => Word::Other,
         }
     }
@@ -99,15 +99,13 @@ impl Library<'_> {
             None => self.number_at(place, self.platform.pointer_size())?,
         };
         // x86-64 gives the same numbers to these two kinds.
-        let origin = match relocation.map(|it| (it.flags(), it.target())) {
-            None
-            | Some((
-                RelocationFlags::Elf {
-                    r_type: R_386_RELATIVE,
-                },
-                _,
-            )) => 0,
-            Some((RelocationFlags::Elf { r_type: R_386_32 }, RelocationTarget::Symbol(index))) => {
+        let is_of_kind = |it: &Relocation, r_type| it.flags() == RelocationFlags::Elf { r_type };
+        let origin = match relocation.filter(|it| !is_of_kind(it, R_386_RELATIVE)) {
+            None => 0,
+            Some(it)
+                if is_of_kind(it, R_386_32)
+                    && let RelocationTarget::Symbol(index) = it.target() =>
+            {
                 let symbols = self.elf()?.dynamic_symbol_table()?;
                 let symbol = symbols.symbol_by_index(index).ok()?;
                 if symbol.is_undefined() {

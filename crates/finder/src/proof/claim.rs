@@ -6,11 +6,11 @@ use crate::only;
 const VOTES_TO_REPAIR: u8 = 3;
 
 /// Something that gamedata says, which real calls confirm or correct.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Claim<T> {
-    expected: T,
+    pub expected: T,
     /// What gamedata says of another layout that the game may have.
-    alternative: T,
+    pub alternative: T,
     leader: T,
     votes: u8,
 }
@@ -25,21 +25,9 @@ impl<T: Copy + PartialEq> Claim<T> {
         }
     }
 
-    pub fn allow(&mut self, alternative: T) {
-        self.alternative = alternative;
-    }
-
-    pub fn expected(&self) -> T {
-        self.expected
-    }
-
     pub fn proven(&self) -> Option<T> {
-        let needed = if [self.expected, self.alternative].contains(&self.leader) {
-            1
-        } else {
-            VOTES_TO_REPAIR
-        };
-        (self.votes >= needed).then_some(self.leader)
+        let is_given = [self.expected, self.alternative].contains(&self.leader);
+        (self.votes >= if is_given { 1 } else { VOTES_TO_REPAIR }).then_some(self.leader)
     }
 
     pub fn likeliest(&self) -> T {
@@ -58,16 +46,11 @@ impl<T: Copy + PartialEq> Claim<T> {
 
     /// Takes every answer that fits one call. Only a lone answer counts.
     pub fn weigh(&mut self, answers: impl IntoIterator<Item = T>) {
-        if self.proven().is_some() {
-            return;
-        }
-        if let Some(answer) = only(answers) {
-            self.votes = if answer == self.leader {
-                self.votes + 1
-            } else {
-                1
-            };
-            self.leader = answer;
+        if self.proven().is_none()
+            && let Some(answer) = only(answers)
+        {
+            let agreeing = if answer == self.leader { self.votes } else { 0 };
+            (self.leader, self.votes) = (answer, agreeing + 1);
         }
     }
 }
@@ -76,7 +59,7 @@ impl<T: Copy + PartialEq> Claim<T> {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Misfits {
     run: u32,
-    key: Option<&'static str>,
+    pub last: Option<&'static str>,
 }
 
 impl Misfits {
@@ -84,16 +67,12 @@ impl Misfits {
     pub const LIMIT: u32 = 16;
 
     /// None is a call that fits.
-    pub fn note(&mut self, key: Option<&'static str>) {
-        let run = key.map_or(0, |_| self.run.saturating_add(1));
-        *self = Self { run, key };
-    }
-
-    pub fn last(&self) -> Option<&'static str> {
-        self.key
+    pub fn note(&mut self, last: Option<&'static str>) {
+        let run = last.map_or(0, |_| self.run.saturating_add(1));
+        *self = Self { run, last };
     }
 
     pub fn fault(&self) -> Option<&'static str> {
-        self.key.filter(|_| self.run >= Self::LIMIT)
+        self.last.filter(|_| self.run >= Self::LIMIT)
     }
 }

@@ -4,7 +4,7 @@
 use nojump_formats::gamedata::keys;
 use nojump_movement::step::{Motion, Vector, same};
 
-use super::{Proof, Snapshot, Vectors, vector_at, vector_changed, vector_offsets};
+use super::{Proof, Snapshot, Vectors, vector_at, vector_offsets};
 
 /// What one call says about the function that made it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,14 +20,9 @@ pub enum TickEvidence {
 
 impl Proof {
     /// `player` is what the player's own entity held when the call began.
-    pub fn observe_tick(
-        &mut self,
-        player: &Motion,
-        start: &Snapshot,
-        end: &Snapshot,
-    ) -> TickEvidence {
+    pub fn observe_tick(&mut self, player: &Motion, [start, end]: &[Snapshot; 2]) -> TickEvidence {
         let holds = |offset: usize, value: &Vector| same(&vector_at(start, offset), value);
-        let changed = |offset: usize| vector_changed(start, end, offset);
+        let changed = |offset: usize| !holds(offset, &vector_at(end, offset));
         let copies = |value: Vector| {
             vector_offsets(start).filter(move |&offset| holds(offset, &value) && changed(offset))
         };
@@ -37,8 +32,7 @@ impl Proof {
             let places = copies(player.origin).flat_map(|origin| {
                 copies(player.velocity).map(move |velocity| Vectors { origin, velocity })
             });
-            self.vectors
-                .weigh(places.filter(|at| at.origin.abs_diff(at.velocity) >= 12));
+            self.vectors.weigh(places.filter(|at| !at.overlap()));
         }
 
         let at = self.vectors.likeliest();

@@ -1,9 +1,15 @@
 //! Turns clues into candidates.
 
-use super::clues::{Clues, Entry, Place, distinct};
-use super::search::Search;
-use super::{Candidate, Error, How, Resolution, layout, repair};
+use enum_map::EnumMap;
+use itertools::Itertools;
+use nojump_formats::gamedata::Gamedata;
 use nojump_formats::gamedata::keys::{FUNCTIONS, OLD_TRY_PLAYER_MOVE};
+
+use super::clues::{Clues, Entry, Place};
+use super::search::Search;
+use super::vtable::Vtable;
+use super::{Candidate, Error, Function, How, Resolution, layout, repair};
+use crate::library::Library;
 
 /// One function's clues from the gamedata in force and, if that is custom, from the shipped file.
 struct Choice<'a> {
@@ -12,50 +18,48 @@ struct Choice<'a> {
     is_guess: bool,
 }
 
-pub fn choose(search: &Search) -> Result<Resolution, Error> {
-    let Search {
-        gamedata, library, ..
-    } = *search;
-    let clues = search.clues();
+pub fn choose(
+    gamedata: &Gamedata,
+    library: &Library,
+    vtable: &Vtable,
+) -> Result<Resolution, Error> {
+    let search = |gamedata| Search {
+        gamedata,
+        library,
+        vtable,
+    };
     let mut keys = FUNCTIONS.iter().chain([&OLD_TRY_PLAYER_MOVE]);
     let is_custom = keys.any(|key| gamedata.custom_source(key).is_some());
-    let shipped = is_custom.then(|| {
-        let gamedata = &gamedata.shipped();
-        Search {
-            gamedata,
-            ..*search
-        }
-        .clues()
-    });
-    let choices = [0, 1, 2].map(|function| Choice {
+    let shipped = is_custom.then(|| gamedata.shipped());
+    let shipped = shipped.as_ref().map(|shipped| search(shipped).clues());
+    let clues = search(gamedata).clues();
+    let choices = EnumMap::from_fn(|function| Choice {
         clues: &clues[function],
         shipped: &shipped.as_ref().unwrap_or(&clues)[function],
         is_guess: gamedata.is_guess(),
     });
-    let [step_move, try_player_move, process_movement] = &choices;
 
     let best = |choice: &Choice| {
         let reason = "neither symbols nor the code's structure single it out".into();
         (choice.places().first().copied()).ok_or_else(|| Error::NotFound {
             key: choice.clues.slot.key,
             game: gamedata.game().into(),
-            platform: library.platform(),
+            platform: library.platform,
             reasons: choice.faults().chain([reason]).collect(),
         })
     };
-    best(step_move)?;
-    let (before_2025, layout) = layout::tell(search, best(try_player_move)?);
-    let notes = choices.iter().flat_map(|choice| {
-        (choice.faults()).map(|fault| format!("{}: {fault}", choice.clues.slot.key))
+    best(&choices[Function::StepMove])?;
+    let (before_2025, layout) =
+        layout::tell(&search(gamedata), best(&choices[Function::TryPlayerMove])?);
+    let notes = choices.iter().flat_map(|(function, choice)| {
+        (choice.faults()).map(move |fault| format!("{}: {fault}", function.key()))
     });
     Ok(Resolution {
         layout,
         before_2025: before_2025 == Some(true),
         is_layout_assumed: before_2025.is_none(),
-        step_move: step_move.candidates(),
-        try_player_move: try_player_move.candidates(),
-        process_movement: process_movement.candidates(),
         notes: notes.collect(),
+        candidates: choices.map(|_, choice| choice.candidates()),
     })
 }
 
@@ -76,7 +80,7 @@ impl Choice<'_> {
         if self.is_guess && places.iter().any(|&place| self.recognises(place)) {
             places.retain(is_founded);
         }
-        distinct(places)
+        places.into_iter().unique().collect()
     }
 
     fn recognises(&self, place: Place) -> bool {
@@ -95,18 +99,12 @@ impl Choice<'_> {
     }
 
     fn candidates(&self) -> Vec<Candidate> {
-        let candidate = |place: Place| {
-            let overrules = self.clues.overruled_by(place);
-            let how = self.clues.how(place).or(self.shipped.how(place));
-            let repair = repair::needed(self.clues, place);
-            Candidate {
-                rva: place.rva,
-                slot: place.slot,
-                how: how.unwrap_or(How::Structure),
-                recognised: self.recognises(place),
-                repair: repair.filter(|_| !self.is_guess || !overrules.is_empty()),
-                overrules,
-            }
+        let candidate = |place: Place| Candidate {
+            rva: place.rva,
+            slot: place.slot,
+            how: (self.clues.how(place).or(self.shipped.how(place))).unwrap_or(How::Structure),
+            recognised: self.recognises(place),
+            repair: repair::needed(self.clues, place).filter(|it| it.is_news(self.is_guess)),
         };
         self.places().into_iter().map(candidate).collect()
     }

@@ -1,8 +1,10 @@
 //! What gamedata, symbols and the code's structure each say about one function.
 
+use itertools::Itertools;
+
 use super::How;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Place {
     pub rva: Option<usize>,
     pub slot: Option<usize>,
@@ -38,11 +40,6 @@ impl Clues {
         self.signature.iter().chain([&self.slot])
     }
 
-    /// Gamedata's signature, if it leads to another place than this.
-    pub fn misleading_signature(&self, place: Place) -> Option<&Entry> {
-        (self.signature.as_ref()).filter(|entry| entry.place().is_some_and(|it| it != place))
-    }
-
     /// The places worth trying, best first.
     pub fn places(&self) -> Vec<Place> {
         let mut backed = self.structure.clone();
@@ -50,7 +47,8 @@ impl Clues {
         if !backed.is_empty() {
             // A function outside the vtable may have an override there that never calls it.
             let overridden = backed.iter().all(|place| place.slot.is_none());
-            return distinct(backed.into_iter().chain(self.named.filter(|_| overridden)));
+            backed.extend(self.named.filter(|_| overridden));
+            return backed.into_iter().unique().collect();
         }
         // A signature that is a symbol only repeats the name.
         let mut independent = self.entries().filter(|entry| entry.how != How::Symbol);
@@ -60,7 +58,8 @@ impl Clues {
             return vec![named];
         }
         let found = self.named.or(self.structure.first().copied());
-        distinct((found.into_iter()).chain(self.entries().filter_map(Entry::place)))
+        let claimed = self.entries().filter_map(Entry::place);
+        found.into_iter().chain(claimed).unique().collect()
     }
 
     /// What leads to `place`, structure aside.
@@ -73,24 +72,4 @@ impl Clues {
     pub fn recognises(&self, place: Place) -> bool {
         self.named == Some(place) || self.structure.contains(&place)
     }
-
-    /// The custom entries that are wrong if the function is at `place`.
-    pub fn overruled_by(&self, place: Place) -> Vec<String> {
-        let wrong_slot = place.slot.is_some() && self.slot.place() != Some(place);
-        let wrong = [
-            self.misleading_signature(place),
-            wrong_slot.then_some(&self.slot),
-        ];
-        Vec::from_iter(wrong.into_iter().filter_map(|entry| entry?.custom.clone()))
-    }
-}
-
-pub fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut kept = Vec::new();
-    for item in items {
-        if !kept.contains(&item) {
-            kept.push(item);
-        }
-    }
-    kept
 }

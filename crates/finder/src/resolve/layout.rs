@@ -10,17 +10,9 @@ use nojump_formats::platform::Platform;
 /// Several times the size of TryPlayerMove, even unoptimised.
 const MAX_INSTRUCTIONS: usize = 20_000;
 
-/// The key under which gamedata keeps TryPlayerMove's signature for a layout.
-pub fn try_player_move_signature_key(before_2025: bool) -> &'static str {
-    match before_2025 {
-        true => OLD_TRY_PLAYER_MOVE,
-        false => TRY_PLAYER_MOVE,
-    }
-}
-
 /// Whether the game is from before February 2025, if anything tells, and a description that says what told it.
 pub fn tell(search: &Search, try_player_move: Place) -> (Option<bool>, String) {
-    let platform = search.library.platform();
+    let platform = search.library.platform;
     let game = games::in_folder(search.gamedata.game());
     if !game.branch.changed_in_2025 {
         return (Some(false), game.title.into());
@@ -43,10 +35,16 @@ pub fn tell(search: &Search, try_player_move: Place) -> (Option<bool>, String) {
         }
     };
     let by_signature = || {
-        let old = [true, false].into_iter().find(|&old| {
-            let entry = search.try_signature(try_player_move_signature_key(old));
-            entry.is_some_and(|entry| entry.place() == Some(try_player_move))
-        })?;
+        let keys = [(true, OLD_TRY_PLAYER_MOVE), (false, TRY_PLAYER_MOVE)];
+        let leads_there = |key| {
+            search
+                .try_signature(key)?
+                .place()
+                .filter(|&it| it == try_player_move)
+        };
+        let (old, _) = keys
+            .into_iter()
+            .find(|&(_, key)| leads_there(key).is_some())?;
         Some((old, "told by TryPlayerMove's signature"))
     };
     let (before_2025, reason) = (platform.pointer_size() == 8)
@@ -55,14 +53,8 @@ pub fn tell(search: &Search, try_player_move: Place) -> (Option<bool>, String) {
         .or_else(by_return)
         .or_else(by_signature)
         .unzip();
-    let era = if before_2025 == Some(true) {
-        "before"
-    } else {
-        "since"
-    };
+    let era = before_2025.filter(|&old| old).map_or("since", |_| "before");
     let reason = reason.unwrap_or("assumed, as nothing tells");
-    (
-        before_2025,
-        format!("{} {era} February 2025, {reason}", game.title),
-    )
+    let description = format!("{} {era} February 2025, {reason}", game.title);
+    (before_2025, description)
 }

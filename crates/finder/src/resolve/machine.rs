@@ -74,17 +74,12 @@ impl Machine {
         match instruction.op_kind(index) {
             OpKind::Register => self.get(instruction.op_register(index)),
             OpKind::Memory => match self.address(instruction) {
-                address @ Value::Stack { .. } => self.load(address),
+                address @ Value::Stack(..) => self.load(address),
                 Value::Vtable(offset @ 1..) => Value::Virtual(offset),
                 _ if instruction.memory_displacement64() == 0 => Value::Vtable(0),
                 _ => Value::Unknown,
             },
-            _ if instruction
-                .try_immediate(index)
-                .is_ok_and(|number| number == 0) =>
-            {
-                Value::Null
-            }
+            _ if matches!(instruction.try_immediate(index), Ok(0)) => Value::Null,
             _ => Value::Unknown,
         }
     }
@@ -158,7 +153,7 @@ impl Machine {
         for used in info
             .used_registers()
             .iter()
-            .filter(|used| writes(used.access()))
+            .filter(|it| writes(it.access()))
         {
             self.set(used.register(), Value::Unknown);
         }
@@ -166,13 +161,10 @@ impl Machine {
 
     /// Writes the instruction's first operand.
     fn assign(&mut self, instruction: &Instruction, value: Value) {
+        let size = instruction.memory_size().size() as i32;
         match instruction.op0_kind() {
             OpKind::Register => self.set(instruction.op0_register(), value),
-            _ => self.store(
-                self.address(instruction),
-                instruction.memory_size().size() as i32,
-                value,
-            ),
+            _ => self.store(self.address(instruction), size, value),
         }
     }
 
@@ -191,17 +183,10 @@ impl Machine {
 
     fn set(&mut self, register: Register, value: Value) {
         // Writing 32 bits clears the upper half too.
-        let needed = if value == Value::Null {
-            4
-        } else {
-            self.platform.pointer_size()
-        };
+        let is_whole = register.size() >= self.platform.pointer_size()
+            || value == Value::Null && register.size() == 4;
         if let Some(index) = index(register) {
-            self.registers[index] = if register.size() >= needed {
-                value
-            } else {
-                Value::Unknown
-            };
+            self.registers[index] = if is_whole { value } else { Value::Unknown };
         }
     }
 
@@ -211,7 +196,7 @@ impl Machine {
     }
 
     fn store(&mut self, address: Value, size: i32, value: Value) {
-        if !matches!(address, Value::Stack { .. }) {
+        if !matches!(address, Value::Stack(..)) {
             return;
         }
         let width = self.width();
@@ -243,11 +228,8 @@ impl Machine {
     }
 
     fn keep_stack_pointer(&mut self, at: u64) {
-        if !matches!(self.registers[STACK_POINTER], Value::Stack { .. }) {
-            self.registers[STACK_POINTER] = Value::Stack {
-                frame: at as u32,
-                offset: 0,
-            };
+        if !matches!(self.registers[STACK_POINTER], Value::Stack(..)) {
+            self.registers[STACK_POINTER] = Value::Stack(at as u32, 0);
         }
     }
 
@@ -264,11 +246,7 @@ impl Machine {
 
 fn index(register: Register) -> Option<usize> {
     let full = register.full_register();
-    let first = if full.is_gpr() {
-        0
-    } else {
-        full.is_zmm().then_some(16)?
-    };
+    let first = (full.is_gpr().then_some(0)).or(full.is_zmm().then_some(16))?;
     Some(first + full.number()).filter(|&index| index < REGISTERS)
 }
 

@@ -1,6 +1,6 @@
 //! Byte patterns, in which `None` matches any byte.
 
-use iced_x86::{Mnemonic, OpKind, Register};
+use iced_x86::{Mnemonic, Register};
 use memchr::memmem::Finder;
 
 use crate::code;
@@ -19,20 +19,15 @@ pub fn matches(pattern: &[Option<u8>], code: &[u8]) -> bool {
 }
 
 fn matching_length(pattern: &[Option<u8>], code: &[u8]) -> usize {
-    let pairs = pattern.iter().zip(code);
-    pairs
-        .take_while(|&(wanted, &byte)| wanted.is_none_or(|wanted| wanted == byte))
-        .count()
+    let fits = |&(wanted, &byte): &(&Option<u8>, &u8)| wanted.is_none_or(|it| it == byte);
+    pattern.iter().zip(code).take_while(fits).count()
 }
 
 /// Every RVA in the library's executable segments at which `pattern` matches.
 pub fn find(library: &Library, pattern: &[Option<u8>]) -> impl Iterator<Item = usize> {
     let anchor = Vec::from_iter(pattern.iter().map_while(|&byte| byte));
     let finder = Finder::new(&anchor).into_owned();
-    let code = library
-        .segments()
-        .iter()
-        .filter(|segment| segment.executable);
+    let code = library.segments.iter().filter(|segment| segment.executable);
     code.flat_map(move |segment| {
         let finder = finder.clone();
         // Matches may overlap, which `find_iter` would miss.
@@ -70,27 +65,21 @@ fn stable_bytes(library: &Library, entry: usize) -> Option<Vec<Option<u8>>> {
         .map(|(&byte, relocated)| (!relocated && byte != WILDCARD).then_some(byte))
         .collect();
     // 32-bit PIC adds a distance to its own address, then reaches globals from that register.
-    let may_use_got = library.platform() == Platform::Linux;
+    let may_use_got = library.platform == Platform::Linux;
     let mut decoder = code::decoder(library, entry as u64)?;
     while decoder.position() < pattern.len() {
         let start = decoder.position();
         let instruction = decoder.decode();
         let fields = decoder.get_constant_offsets(&instruction);
         let mut blank = |offset: usize| {
-            pattern
-                .iter_mut()
-                .skip(start + offset)
-                .take(4)
-                .for_each(|byte| *byte = None)
+            let field = pattern.iter_mut().skip(start + offset).take(4);
+            field.for_each(|byte| *byte = None)
         };
         let from_got = may_use_got && instruction.memory_base() != Register::ESP;
         if fields.displacement_size() == 4 && (from_got || instruction.is_ip_rel_memory_operand()) {
             blank(fields.displacement_offset());
         }
-        let is_branch = matches!(
-            instruction.op0_kind(),
-            OpKind::NearBranch32 | OpKind::NearBranch64
-        );
+        let is_branch = instruction.near_branch_target() != 0;
         let to_got = may_use_got && instruction.mnemonic() == Mnemonic::Add;
         if fields.immediate_size() == 4 && (is_branch || to_got) {
             blank(fields.immediate_offset());

@@ -10,33 +10,47 @@ use nojump_formats::gamedata::{self, Gamedata, Signature};
 pub struct Repair {
     pub key: &'static str,
     pub offset: Option<usize>,
-    pub signature: Option<Signature>,
+    /// One that leads elsewhere is emptied. One that matches nothing misleads nobody.
+    pub empties_signature: bool,
+    /// The file and line of each custom entry that is out of date.
+    pub overrules: Vec<String>,
 }
 
 impl Repair {
+    /// That another game's values were wrong is none.
+    pub fn is_news(&self, is_guess: bool) -> bool {
+        !is_guess || !self.overrules.is_empty()
+    }
+
     /// A custom gamedata file that holds all of `repairs`.
     pub fn snippet(repairs: &[Self], gamedata: &Gamedata) -> String {
-        let all = || repairs.iter();
-        let offsets = Vec::from_iter(all().filter_map(|repair| Some((repair.key, repair.offset?))));
-        let signatures = Vec::from_iter(
-            all().filter_map(|repair| Some((repair.key, repair.signature.as_ref()?))),
+        let offsets = Vec::from_iter(repairs.iter().filter_map(|it| Some((it.key, it.offset?))));
+        let (emptied, empty) = (
+            repairs.iter().filter(|it| it.empties_signature),
+            Signature::Pattern(Vec::new()),
         );
+        let signatures = Vec::from_iter(emptied.map(|it| (it.key, &empty)));
         gamedata::snippet(gamedata.game(), gamedata.platform(), &offsets, &signatures)
     }
 }
 
 /// What gamedata has wrong if the function is at `place`.
-///
-/// A signature that leads elsewhere is emptied. One that matches nothing misleads nobody.
 pub fn needed(clues: &Clues, place: Place) -> Option<Repair> {
     let offset = place.slot.filter(|_| clues.slot.place() != Some(place));
+    let slot = offset.map(|_| &clues.slot);
+    let signature =
+        (clues.signature.as_ref()).filter(|it| it.place().is_some_and(|it| it != place));
     // A repair has one key, and the slot matters more than the other layout's signature.
-    let signature = (clues.misleading_signature(place))
-        .filter(|entry| entry.key == clues.slot.key || offset.is_none());
-    (offset.is_some() || signature.is_some()).then(|| Repair {
-        key: signature.unwrap_or(&clues.slot).key,
+    let key = slot.or(signature)?.key;
+    Some(Repair {
+        key,
         offset,
-        signature: signature.map(|_| Signature::Pattern(Vec::new())),
+        empties_signature: signature.is_some_and(|entry| entry.key == key),
+        overrules: Vec::from_iter(
+            [signature, slot]
+                .into_iter()
+                .filter_map(|it| it?.custom.clone()),
+        ),
     })
 }
 

@@ -21,25 +21,16 @@ pub struct Class {
 
 /// CCSGameMovement, or else the most derived class of its family. Source needs type information.
 pub fn movement_class(library: &Library) -> Result<Class, Error> {
-    let windows = library.platform().is_windows();
+    let windows = library.platform.is_windows();
     let ending = format!("{SUFFIX}{}\0", if windows { "@@" } else { "" });
     let names: Vec<_> = (library.find_data(ending.as_bytes()).into_iter())
         .filter_map(|at| type_name(library, at + SUFFIX.len()))
         .take(2 * MAX_LEADS)
         .collect();
-    let describe = |(rva, name): &(usize, String)| {
-        let (depth, vtable) = if windows {
-            msvc_class(library, *rva)
-        } else {
-            itanium_class(library, *rva)
-        }?;
-        Some((
-            depth,
-            Class {
-                name: name.clone(),
-                vtable,
-            },
-        ))
+    let class_of = if windows { msvc_class } else { itanium_class };
+    let describe = |(rva, name): &(usize, &str)| {
+        let ((depth, vtable), name) = (class_of(library, *rva)?, name.to_string());
+        Some((depth, Class { name, vtable }))
     };
     // Describing a class reads all the relocations several times, so the base classes go last.
     let deepest = |wanted: fn(&str) -> bool| {
@@ -54,41 +45,29 @@ pub fn movement_class(library: &Library) -> Result<Class, Error> {
 }
 
 /// The class name that ends at `end`, and where its decorated form starts.
-fn type_name(library: &Library, end: usize) -> Option<(usize, String)> {
-    (SUFFIX.len()..MAX_NAME_LENGTH).find_map(|length| {
-        let mut prefixes = match library.platform().is_windows() {
-            // A class or a struct.
-            true => vec![".?AV".into(), ".?AU".into()],
-            false => vec![length.to_string()],
-        }
-        .into_iter();
-        let (start, name) = prefixes.find_map(|prefix| {
-            let start = end.checked_sub(prefix.len() + length)?;
-            let name = library.bytes_at(start)?.strip_prefix(prefix.as_bytes())?;
-            Some((start, name.get(..length)?))
-        })?;
-        let is_identifier = name
-            .iter()
-            .all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        is_identifier.then(|| (start, String::from_utf8_lossy(name).into()))
+fn type_name<'a>(library: &Library<'a>, end: usize) -> Option<(usize, &'a str)> {
+    let decorated = |length: usize, prefix: &str| {
+        let start = end.checked_sub(prefix.len() + length)?;
+        let name = library.bytes_at(start)?.strip_prefix(prefix.as_bytes())?;
+        let name = str::from_utf8(name.get(..length)?).ok()?;
+        let is_identifier = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        is_identifier.then_some((start, name))
+    };
+    (SUFFIX.len()..MAX_NAME_LENGTH).find_map(|length| match library.platform.is_windows() {
+        // A class or a struct.
+        true => decorated(length, ".?AV").or(decorated(length, ".?AU")),
+        false => decorated(length, &length.to_string()),
     })
 }
 
 /// The number of classes in the line, and the vtable. A `type_info` is a vtable pointer, the name
 /// and, for a single base, that base's `type_info`.
 fn itanium_class(library: &Library, name: usize) -> Option<(usize, usize)> {
-    let width = library.platform().pointer_size();
+    let width = library.platform.pointer_size();
     let info = library.pointers_to(name).first()?.checked_sub(width)?;
-    let vtable = library
-        .pointers_to(info)
-        .into_iter()
-        .take(MAX_LEADS)
-        .find(|&at| {
-            let offset_to_top = at
-                .checked_sub(width)
-                .and_then(|at| library.number_at(at, width));
-            offset_to_top == Some(0) && precedes_vtable(library, at)
-        })?;
+    let offset_to_top = |at: usize| library.number_at(at.checked_sub(width)?, width);
+    let mut leads = library.pointers_to(info).into_iter().take(MAX_LEADS);
+    let vtable = leads.find(|&at| offset_to_top(at) == Some(0) && precedes_vtable(library, at))?;
     let line = std::iter::successors(Some(info), |&info| match library.words(info, 3)[..] {
         [_, _, Word::Inside(base)] if !library.is_text(base) => Some(base),
         _ => None,
@@ -99,33 +78,23 @@ fn itanium_class(library: &Library, name: usize) -> Option<(usize, usize)> {
 /// The same for MSVC. The word before a vtable points to a locator of 32-bit fields: a version,
 /// two offsets, the type descriptor and the hierarchy, whose third field counts the classes.
 fn msvc_class(library: &Library, name: usize) -> Option<(usize, usize)> {
-    let width = library.platform().pointer_size();
+    let width = library.platform.pointer_size();
     // Version 0 holds addresses, and the 64-bit version 1 holds RVAs.
-    let (version, origin) = if width == 8 {
-        (1, 0)
-    } else {
-        (0, library.base() as u32)
-    };
+    let version = width as u64 / 8;
+    let origin = if width == 8 { 0 } else { library.base as u32 };
     let descriptor = origin.wrapping_add(name.checked_sub(2 * width)? as u32);
     let field = |rva: usize, index: usize| library.number_at(rva.checked_add(4 * index)?, 4);
-    let descriptor = descriptor.to_le_bytes();
-    library
-        .find_data(&descriptor)
-        .into_iter()
-        .take(MAX_LEADS)
-        .find_map(|at| {
-            let locator = at.checked_sub(12)?;
-            if (field(locator, 0)?, field(locator, 1)?) != (version, 0) {
-                return None;
-            }
-            let hierarchy = (field(locator, 4)? as u32).wrapping_sub(origin);
-            let depth = field(hierarchy as usize, 2)? as usize;
-            let mut pointers = library.pointers_to(locator).into_iter();
-            Some((
-                depth,
-                pointers.find(|&at| precedes_vtable(library, at))? + width,
-            ))
-        })
+    let leads = library.find_data(&descriptor.to_le_bytes());
+    leads.into_iter().take(MAX_LEADS).find_map(|at| {
+        let locator = at.checked_sub(12)?;
+        if (field(locator, 0)?, field(locator, 1)?) != (version, 0) {
+            return None;
+        }
+        let hierarchy = (field(locator, 4)? as u32).wrapping_sub(origin);
+        let mut pointers = library.pointers_to(locator).into_iter();
+        let vtable = pointers.find(|&at| precedes_vtable(library, at))? + width;
+        Some((field(hierarchy as usize, 2)? as usize, vtable))
+    })
 }
 
 fn precedes_vtable(library: &Library, rva: usize) -> bool {

@@ -1,15 +1,18 @@
 //! Gathers the clues for each function.
 
-use super::clues::{Clues, Entry, Place, distinct};
+use enum_map::EnumMap;
+use itertools::Itertools;
+
+use super::clues::{Clues, Entry, Place};
 use super::structure::{LIBRARY_BUDGET, slot_called_twice};
 use super::vtable::Vtable;
-use super::{How, pattern};
+use super::{Function, How, pattern};
 use crate::library::Library;
 use crate::only;
 use nojump_formats::gamedata::keys::{
     OLD_TRY_PLAYER_MOVE, PROCESS_MOVEMENT, STEP_MOVE, TRY_PLAYER_MOVE,
 };
-use nojump_formats::gamedata::{Gamedata, Signature};
+use nojump_formats::gamedata::{Gamedata, Signature, Table};
 
 const AMBIGUOUS: &str = "its signature is ambiguous: it matches more than once";
 
@@ -20,15 +23,14 @@ pub struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// For StepMove, TryPlayerMove and ProcessMovement.
-    pub fn clues(&self) -> [Clues; 3] {
+    pub fn clues(&self) -> EnumMap<Function, Clues> {
         let (step_move, called_twice) = self.step_move();
         let try_player_move = self.try_player_move(called_twice);
-        [
+        EnumMap::from_array([
             step_move,
             try_player_move,
             self.slot_and_name(PROCESS_MOVEMENT),
-        ]
+        ])
     }
 
     /// Also the slot that it calls twice.
@@ -46,14 +48,14 @@ impl Search<'_> {
             let slot = slot_called_twice(self.library, place.rva?, starts, &mut budget)?;
             Some((place, slot))
         };
-        let claimed = distinct(clues.entries().filter_map(Entry::place));
-        let mut shaped: Vec<_> = claimed.into_iter().filter_map(&mut recognise).collect();
+        let claimed = clues.entries().filter_map(Entry::place).unique();
+        let mut shaped: Vec<_> = claimed.filter_map(&mut recognise).collect();
         if shaped.is_empty() {
             let places = self.functions().map(|rva| self.place(STEP_MOVE, rva));
             shaped.extend(only(places.filter_map(recognise)));
         }
         clues.structure = shaped.iter().map(|&(place, _)| place).collect();
-        (clues, only(distinct(shaped.iter().map(|&(_, slot)| slot))))
+        (clues, only(shaped.iter().map(|&(_, slot)| slot).unique()))
     }
 
     fn try_player_move(&self, called_twice: Option<usize>) -> Clues {
@@ -94,7 +96,7 @@ impl Search<'_> {
                 key,
                 place,
                 how: How::Slot,
-                custom: self.gamedata.custom_offset_source(key),
+                custom: self.gamedata.source(Table::Offsets, key),
             },
             named: only(self.functions().filter(has_name)).map(|rva| self.place(key, rva)),
             structure: Vec::new(),
@@ -114,7 +116,7 @@ impl Search<'_> {
                 Signature::Symbol(_) => How::Symbol,
                 Signature::Pattern(_) => How::Signature,
             },
-            custom: self.gamedata.custom_signature_source(key),
+            custom: self.gamedata.source(Table::Signatures, key),
         })
     }
 
@@ -173,7 +175,6 @@ impl Search<'_> {
     }
 }
 
-fn one_match(mut hits: impl Iterator<Item = usize>, if_none: &str) -> Result<usize, &str> {
-    let first = hits.next().ok_or(if_none)?;
-    hits.next().map_or(Ok(first), |_| Err(AMBIGUOUS))
+fn one_match(hits: impl Iterator<Item = usize>, if_none: &str) -> Result<usize, &str> {
+    hits.at_most_one().map_err(|_| AMBIGUOUS)?.ok_or(if_none)
 }

@@ -82,23 +82,16 @@ pub fn slot_called_twice(
     starts: &[usize],
     budget: &mut usize,
 ) -> Option<usize> {
-    let width = library.platform().pointer_size();
+    let width = library.platform.pointer_size();
     let mut info = InstructionInfoFactory::new();
     let mut blocks = Blocks::default();
     let reserve = budget.saturating_sub(FUNCTION_BUDGET);
-    blocks.reach(
-        entry as u64,
-        &Machine::at_entry(library.platform()),
-        Progress::Start,
-    );
+    let machine = Machine::at_entry(library.platform);
+    blocks.reach(entry as u64, &machine, Progress::Start);
     while let Some(start) = blocks.pending.pop_first() {
         let (mut machine, mut progress) = blocks.states[&start].clone();
         for instruction in code::decoder(library, start).into_iter().flatten() {
-            let cost = if instruction.is_call_near() {
-                CALLEE_INSTRUCTIONS
-            } else {
-                1
-            };
+            let cost = (usize::from(instruction.is_call_near()) * CALLEE_INSTRUCTIONS).max(1);
             *budget = budget.checked_sub(cost).filter(|&left| left >= reserve)?;
             progress = progress.after(&instruction, &machine);
             if let Progress::Dropped(offset) = progress {
@@ -109,14 +102,13 @@ pub fn slot_called_twice(
             if let Some(target) = code::jump_target(&instruction) {
                 blocks.reach(target, &machine, progress);
             }
-            let at_next_function = starts
-                .binary_search(&(instruction.next_ip() as usize))
-                .is_ok();
-            if at_next_function || !code::falls_through(&instruction) {
+            let next = instruction.next_ip();
+            if starts.binary_search(&(next as usize)).is_ok() || !code::falls_through(&instruction)
+            {
                 break;
             }
-            if blocks.states.contains_key(&instruction.next_ip()) {
-                blocks.reach(instruction.next_ip(), &machine, progress);
+            if blocks.states.contains_key(&next) {
+                blocks.reach(next, &machine, progress);
                 break;
             }
         }

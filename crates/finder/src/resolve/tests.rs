@@ -4,6 +4,7 @@ mod fixture;
 mod loaded;
 mod wrong_gamedata;
 
+use super::Function::*;
 use super::*;
 use fixture::{build, build_with, slots};
 use nojump_formats::gamedata::keys::{
@@ -33,7 +34,7 @@ fn resolve_with(
     offsets: &[(&str, usize)],
     signatures: &[(&str, &Signature)],
 ) -> Resolution {
-    let platform = Library::parse(file).unwrap().platform();
+    let platform = Library::parse(file).unwrap().platform;
     resolve_file(file, &mut gamedata(platform, offsets, signatures)).unwrap()
 }
 

@@ -6,12 +6,9 @@ pub enum Value {
     Null,
     /// What the function was called with. 0 is `this`.
     Argument(u8),
-    /// An offset from the stack pointer as it was at the instruction `frame`. A new frame starts
-    /// wherever the stack moves by an unknown amount.
-    Stack {
-        frame: u32,
-        offset: i32,
-    },
+    /// The address of an instruction, and an offset from the stack pointer as it was there. A new
+    /// frame starts wherever the stack moves by an unknown amount.
+    Stack(u32, i32),
     /// This many bytes into the table that some object's first word points to.
     Vtable(i32),
     /// What a vtable holds at this offset.
@@ -21,10 +18,7 @@ pub enum Value {
 impl Value {
     pub fn plus(self, amount: i32) -> Self {
         match self {
-            Self::Stack { frame, offset } => Self::Stack {
-                frame,
-                offset: offset.wrapping_add(amount),
-            },
+            Self::Stack(frame, offset) => Self::Stack(frame, offset.wrapping_add(amount)),
             Self::Vtable(offset) => Self::Vtable(offset.wrapping_add(amount)),
             _ if amount == 0 => self,
             _ => Self::Unknown,
@@ -34,13 +28,9 @@ impl Value {
     /// How far above `start` this is, if both are in one frame.
     pub fn above(self, start: Self) -> Option<i32> {
         match (self, start) {
-            (
-                Self::Stack { frame, offset },
-                Self::Stack {
-                    frame: other,
-                    offset: from,
-                },
-            ) => (frame == other).then(|| offset.wrapping_sub(from)),
+            (Self::Stack(frame, to), Self::Stack(other, from)) if frame == other => {
+                Some(to.wrapping_sub(from))
+            }
             _ => None,
         }
     }

@@ -1,6 +1,6 @@
 //! The movement class's virtual functions.
 
-use std::collections::BTreeSet;
+use itertools::Itertools;
 
 use crate::library::{Library, Symbol, Word};
 
@@ -39,7 +39,7 @@ impl<'a> Vtable<'a> {
                 symbols.push(symbol);
             } else if let Some(bytes @ 1..) = bytes_left(symbol.rva, symbol.size) {
                 // A table of function pointers may follow, which only the vtable's own size tells.
-                let slots = bytes / library.platform().pointer_size() as u64;
+                let slots = bytes / library.platform.pointer_size() as u64;
                 entries.truncate(usize::try_from(slots).unwrap_or(MAX_SLOTS));
             }
         }
@@ -72,28 +72,21 @@ impl<'a> Vtable<'a> {
     }
 
     pub fn names_of(&self, function: usize) -> impl Iterator<Item = &'a str> {
-        let symbols = self
-            .symbols
-            .iter()
-            .filter(move |symbol| symbol.rva == function);
-        symbols.map(|symbol| symbol.name)
+        let names = self.symbols.iter().filter(move |it| it.rva == function);
+        names.map(|symbol| symbol.name)
     }
 }
 
 fn sorted(entries: &[Option<usize>]) -> Vec<usize> {
-    let functions: BTreeSet<_> = entries.iter().flatten().copied().collect();
-    functions.into_iter().collect()
+    entries.iter().flatten().copied().sorted().dedup().collect()
 }
 
 /// In memory, nothing marks the constants in an executable segment. Those that follow a vtable are
 /// usually its class's type information, which points to a name such as "13CGameMovement".
 fn is_function(library: &Library, rva: usize) -> bool {
     let bytes = library.code_at(rva).unwrap_or_default();
-    let name = bytes
-        .iter()
-        .take(256)
-        .take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_')
-        .count();
+    let is_in_a_name = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
+    let name = bytes.iter().take(256).take_while(is_in_a_name).count();
     let is_type_name = name > 2 && bytes[0].is_ascii_digit() && bytes.get(name) == Some(&0);
     library.is_text(rva) && !is_type_name
 }

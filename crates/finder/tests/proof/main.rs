@@ -3,9 +3,7 @@
 #[path = "../../../../tests/vectors/mod.rs"]
 mod vectors;
 
-use nojump_finder::proof::{
-    Layout, Proof, Snapshot, StepCall, TickEvidence, TraceWords, Vectors, Views,
-};
+use nojump_finder::proof::{Layout, Proof, Snapshot, TickEvidence, TraceWords, Vectors, Views};
 use nojump_formats::gamedata::keys;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -47,10 +45,12 @@ fn views(at: Layout, it: &Recorded) -> Views {
     Views {
         pointer: 8,
         address: 0x1000,
-        start: within(it.start),
-        down: within(it.down),
-        up: within(it.up),
-        end: snapshot(at, it.vanilla),
+        moments: [
+            within(it.start),
+            within(it.down),
+            within(it.up),
+            snapshot(at, it.vanilla),
+        ],
     }
 }
 
@@ -66,11 +66,7 @@ fn observe_views(proof: &mut Proof, views: Views, it: &Recorded) -> Option<&'sta
     let mut trace: TraceWords = [0.0; _];
     trace[..9].copy_from_slice([it.up.origin, it.drop.end, normal].as_flattened());
     proof.player.settle(4);
-    proof.observe_step(&StepCall {
-        dest,
-        blocks: &[views],
-        trace: &trace,
-    });
+    proof.observe_step(&[views], &dest, &trace);
     proof.doubt()
 }
 
@@ -118,12 +114,7 @@ fn a_field_with_a_twin_is_never_proven() {
     let mut proof = Proof::new(CSS_2025);
     for it in vectors::all() {
         let mut views = views(CSS_2025, it);
-        for view in [
-            &mut views.start,
-            &mut views.down,
-            &mut views.up,
-            &mut views.end,
-        ] {
+        for view in &mut views.moments {
             view.copy_within(17..20, 60);
         }
         complaints += usize::from(observe_views(&mut proof, views, it).is_some());
@@ -141,7 +132,7 @@ fn a_step_height_that_is_nowhere_is_reported() {
     let mut proof = Proof::new(CSS_2025);
     for it in vectors::all() {
         let mut views = views(CSS_2025, it);
-        views.end[26] = views.start[26];
+        views.moments[3][26] = views.moments[0][26];
         observe_views(&mut proof, views, it);
     }
     assert!(proof.vectors.proven().is_some() && proof.fault() == Some(keys::STEP_HEIGHT));
@@ -149,11 +140,8 @@ fn a_step_height_that_is_nowhere_is_reported() {
 
 fn tick(proof: &mut Proof, end: State) -> TickEvidence {
     let start = vectors::all()[1].start;
-    proof.observe_tick(
-        &start.motion(),
-        &snapshot(CSS_2025, start),
-        &snapshot(CSS_2025, end),
-    )
+    let snapshots = [start, end].map(|state| snapshot(CSS_2025, state));
+    proof.observe_tick(&start.motion(), &snapshots)
 }
 
 #[test]

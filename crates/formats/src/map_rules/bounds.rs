@@ -1,39 +1,35 @@
 //! Boxes in the map.
 
+use std::fmt;
 use std::str::FromStr;
-use std::{array, fmt};
 
+use glam::Vec3A;
 use nojump_movement::step::Vector;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Bounds {
-    pub min: Vector,
-    pub max: Vector,
-}
+pub struct Bounds([Vec3A; 2]);
 
 impl Bounds {
     /// The box between two opposite corners, given in any order.
     pub fn between(a: Vector, b: Vector) -> Self {
-        Self {
-            min: array::from_fn(|axis| a[axis].min(b[axis])),
-            max: array::from_fn(|axis| a[axis].max(b[axis])),
-        }
+        let [a, b] = [a, b].map(Vec3A::from);
+        Self([a.min(b), a.max(b)])
+    }
+
+    /// The least, and the greatest.
+    pub fn corners(&self) -> [Vector; 2] {
+        self.0.map(Vector::from)
     }
 
     /// The faces count as inside.
     #[inline]
-    #[expect(
-        clippy::neg_cmp_op_on_partial_ord,
-        reason = "`>=` costs an instruction, and `<=` rejects NaN"
-    )]
-    pub fn contains(&self, &[x, y, z]: &Vector) -> bool {
-        // As the first and the last four of six numbers, a box takes two comparisons and one branch.
-        let ([x1, y1, z1], [x2, y2, z2]) = (self.min, self.max);
-        let (first, at_most) = ([x1, y1, z1, x2], [x, y, z, f32::MAX]);
-        let (last, at_least) = ([z1, x2, y2, z2], [f32::MIN, x, y, z]);
-        (0..4).fold(true, |is_inside, i| {
-            is_inside & (first[i] <= at_most[i]) & !(last[i] < at_least[i])
-        })
+    pub fn contains(&self, point: &Vector) -> bool {
+        let ([min, max], point) = (self.0, Vec3A::from(*point));
+        (min.cmple(point) & point.cmple(max)).all()
+    }
+
+    pub fn covers(&self, other: &Self) -> bool {
+        other.corners().iter().all(|corner| self.contains(corner))
     }
 }
 
@@ -59,7 +55,7 @@ impl FromStr for Bounds {
 
 impl fmt::Display for Bounds {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let ([x1, y1, z1], [x2, y2, z2]) = (self.min, self.max);
+        let [[x1, y1, z1], [x2, y2, z2]] = self.corners();
         write!(f, "{x1} {y1} {z1}  {x2} {y2} {z2}")
     }
 }

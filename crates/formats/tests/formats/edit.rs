@@ -260,7 +260,7 @@ proptest! {
                 Edit::Switch(None) => wanted.0 = settings(&old, &map.replace(|c| c != 'a', "z")).0,
                 Edit::AddBoxes(boxes) => {
                     let new = boxes[0].0;
-                    let covers = |known: &Bounds| known.contains(&new.min) && known.contains(&new.max);
+                    let covers = |known: &Bounds| new.corners().iter().all(|corner| known.contains(corner));
                     wanted.2.extend((!wanted.2.iter().any(covers)).then_some(new));
                 }
                 Edit::RemoveBox(index) if *index < wanted.2.len() => drop(wanted.2.remove(*index)),

@@ -183,7 +183,7 @@ fn a_custom_entry_keeps_its_line_and_the_shipped_value() {
     let source = format!("gamedata/custom/{FILE_NAME} line 3");
     assert_eq!(gamedata.custom_source(VELOCITY), Some(source));
     assert_eq!(gamedata.offset(VELOCITY).unwrap(), 72);
-    assert_eq!(gamedata.shipped_offset(VELOCITY), Some(64));
+    assert_eq!(gamedata.shipped().offset(VELOCITY).unwrap(), 64);
 }
 
 #[test]

@@ -56,7 +56,7 @@ fn the_frozen_sample_reads_the_same_however_it_is_saved() {
             assert_eq!(verdict(&rules, map), Some(expected), "{map}");
         }
         let boxes = rules.rule_for("surf_boxes").unwrap().exempt.into_iter();
-        assert!(boxes.map(|bounds| (bounds.min, bounds.max)).eq([
+        assert!(boxes.map(|bounds| <(_, _)>::from(bounds.corners())).eq([
             ([-100.0, -100.0, 0.0], [100.0, 100.0, 64.0]),
             ([0.5, 1.0, 2.0], [3.0, 4.0, 5.25]),
         ]));
@@ -172,7 +172,7 @@ fn a_switch_has_four_spellings_in_both_forms_of_rule() {
 fn a_box_includes_its_faces() {
     let bounds: Bounds = "1, 2, 3, -1, -2, -3".parse().unwrap();
     for axis in 0..3 {
-        for face in [bounds.min[axis], bounds.max[axis]] {
+        for face in bounds.corners().map(|corner| corner[axis]) {
             for (value, inside) in [(face, true), (face * 1.001, false), (f32::NAN, false)] {
                 let mut point = [0.0; 3];
                 point[axis] = value;

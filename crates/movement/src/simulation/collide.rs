@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::{Fix, GAP, Player, STEP_HEIGHT, Trace, World};
-use crate::step::{Motion, SLIDE_SPEED, Step, is_ground, is_pushing};
+use crate::step::{Motion, SLIDE_SPEED, is_ground, is_pushing, settled};
 
 const MAX_BUMPS: usize = 4;
 
@@ -120,17 +120,8 @@ impl<W: World> Player<'_, W> {
         }
         self.velocity.z = down.velocity[2];
 
-        let (result, mut fixed) = (self.motion(), self.motion());
-        let mut step = Step {
-            start: &start,
-            start_step_height: &0.0,
-            down: &down,
-            up: &up,
-            origin: &mut fixed.origin,
-            velocity: &mut fixed.velocity,
-            step_height: &mut 0.0,
-        };
-        step.settle(step.verdict(|| found_ground));
+        let result = self.motion();
+        let (_, fixed) = settled([start, down, up, result], found_ground);
         if result.velocity[2].max(fixed.velocity[2]) > SLIDE_SPEED {
             self.slide = Some(Slide {
                 origin,

@@ -107,8 +107,7 @@ impl Player for Pose {
     fn origin(&self) -> &Vector { &self.origin }
     fn vertical_speed(&self) -> f32 { self.vertical_speed }
     fn is_grounded(&self) -> bool { self.grounded }
-    fn is_walking(&self) -> bool { !self.on_ladder }
-    fn is_in_deep_water(&self) -> bool { self.deep_water }
+    fn is_on_foot(&self) -> bool { !self.on_ladder && !self.deep_water }
     fn buttons(&self) -> Buttons { Buttons(self.buttons) }
 }
 

@@ -42,7 +42,10 @@ fn a_huge_count_of_coff_symbols_is_ignored() {
     let mut file = FILES[2].clone();
     let count = usize::from(file[0x3C]) + 16;
     file[count..count + 4].fill(0xFF);
-    assert_eq!(slots_of(&resolve_with(&file, &[], &[]).step_move), [53]);
+    assert_eq!(
+        slots_of(&resolve_with(&file, &[], &[]).candidates[StepMove]),
+        [53]
+    );
 }
 
 #[test]
@@ -76,10 +79,10 @@ proptest! {
             file[at..at + 4].copy_from_slice(&word.to_le_bytes());
         }
         if let Ok(library) = Library::parse(&file)
-            && let Ok(found) = resolve_file(&file, &mut gamedata(library.platform(), &[], &[]))
+            && let Ok(found) = resolve_file(&file, &mut gamedata(library.platform, &[], &[]))
         {
-            prop_assert!((1..=3).contains(&found.step_move.len()));
-            prop_assert!(found.step_move.iter().all(|candidate| library.code_at(candidate.rva.unwrap()).is_some()));
+            prop_assert!((1..=3).contains(&found.candidates[StepMove].len()));
+            prop_assert!(found.candidates[StepMove].iter().all(|candidate| library.code_at(candidate.rva.unwrap()).is_some()));
         }
     }
 }

@@ -10,13 +10,21 @@ fn assert_found_by_structure(compiler: &str, platform: Platform, flags: &str) {
     let context = format!("{compiler} {flags} on {platform:?}");
     let found = resolve_file(&file, &mut nothing).expect(&context);
     let [_, try_player_move, step_move] = slots(platform);
-    assert_eq!(slots_of(&found.step_move), [step_move], "{context}");
     assert_eq!(
-        slots_of(&found.try_player_move),
+        slots_of(&found.candidates[StepMove]),
+        [step_move],
+        "{context}"
+    );
+    assert_eq!(
+        slots_of(&found.candidates[TryPlayerMove]),
         [try_player_move],
         "{context}"
     );
-    assert_eq!(found.step_move[0].how, How::Structure, "{context}");
+    assert_eq!(
+        found.candidates[StepMove][0].how,
+        How::Structure,
+        "{context}"
+    );
 }
 
 const STYLES: [&str; 6] = [
@@ -93,7 +101,7 @@ fn every_kind_of_relocation_gives_the_symbols_addresses() {
             let address = elf.symbol_by_name(name).unwrap().address();
             let library = Library::parse(&file).unwrap();
             assert_eq!(
-                library.base() + entry(&library, 54) as u64,
+                library.base + entry(&library, 54) as u64,
                 address,
                 "{flags}"
             );
@@ -187,6 +195,6 @@ fn the_old_signature_tells_the_layout_only_if_it_matches_try_player_move() {
         let signature = pattern_at(&library, entry(&library, slot));
         let found = resolve_with(&file, &[], &[(OLD_TRY_PLAYER_MOVE, &signature)]);
         assert_eq!(found.before_2025, before_2025);
-        assert_eq!(slots_of(&found.try_player_move), [33]);
+        assert_eq!(slots_of(&found.candidates[TryPlayerMove]), [33]);
     }
 }

@@ -15,18 +15,18 @@ pub struct Image {
 impl Image {
     pub fn load(file: &Library) -> Self {
         let copies = file
-            .segments()
+            .segments
             .iter()
             .map(|segment| (segment.rva, segment.bytes.to_vec(), segment.executable));
         let mut image = Self {
-            platform: file.platform(),
+            platform: file.platform,
             segments: copies.collect(),
         };
-        for segment in file.segments() {
+        for segment in &file.segments {
             let range = segment.rva..segment.rva + segment.bytes.len();
             let relocated = file.relocated(range.clone());
             let bytes: Vec<_> = range.filter(|rva| relocated[rva - segment.rva]).collect();
-            for &rva in bytes.iter().step_by(file.platform().pointer_size()) {
+            for &rva in bytes.iter().step_by(file.platform.pointer_size()) {
                 match file.words(rva, 1)[..] {
                     [Word::Inside(target)] => image.point(rva, BASE + target),
                     _ => image.point(rva, ELSEWHERE),
@@ -114,7 +114,10 @@ fn hooks_detours_and_relocations_change_nothing() {
         slots(platform)
             .into_iter()
             .for_each(|slot| server.hook(slot));
-        for candidates in [&expected.step_move, &expected.try_player_move] {
+        for candidates in [
+            &expected.candidates[StepMove],
+            &expected.candidates[TryPlayerMove],
+        ] {
             server
                 .image
                 .write(candidates[0].rva.unwrap(), &[0xE9, 0, 0, 0, 0x20]);
@@ -127,7 +130,7 @@ fn hooks_detours_and_relocations_change_nothing() {
 fn a_missing_or_replaced_file_leaves_memory() {
     for platform in Platform::ALL {
         let server = Server::start(platform, "");
-        let step_move = resolve_with(&server.file, &[], &[]).step_move[0].rva;
+        let step_move = resolve_with(&server.file, &[], &[]).candidates[StepMove][0].rva;
         let update = build(platform, "-DSHIFT -DOLD");
         for file in [
             None,
@@ -139,9 +142,12 @@ fn a_missing_or_replaced_file_leaves_memory() {
             assert!(found.notes[0].contains("only memory was searched"));
             assert!(!found.before_2025);
             assert!(
-                matches!(found.step_move[..], [Candidate { rva, repair: None, .. }] if rva == step_move)
+                matches!(found.candidates[StepMove][..], [Candidate { rva, repair: None, .. }] if rva == step_move)
             );
-            assert_eq!(slots_of(&found.try_player_move), [slots(platform)[1]]);
+            assert_eq!(
+                slots_of(&found.candidates[TryPlayerMove]),
+                [slots(platform)[1]]
+            );
         }
     }
 }
@@ -189,7 +195,7 @@ fn in_memory_a_hooked_slot_has_no_rva() {
     server.hook(33);
     let found = server.resolve(None).unwrap();
     assert!(matches!(
-        found.try_player_move[..],
+        found.candidates[TryPlayerMove][..],
         [Candidate {
             rva: None,
             slot: Some(33),
@@ -224,6 +230,6 @@ fn a_vtable_outside_the_library_is_an_error() {
     server.vtable = usize::MAX;
     assert!(matches!(
         server.resolve(Some(&server.file)),
-        Err(Error::NoVtable { .. })
+        Err(Error::NoVtable(_))
     ));
 }

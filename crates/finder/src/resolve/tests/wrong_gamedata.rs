@@ -4,9 +4,9 @@ use super::*;
 fn right_gamedata_gives_one_candidate_each_and_no_repair() {
     let found = resolve_with(&build(Platform::Linux64, ""), &[], &[]);
     let all = [
-        &found.process_movement,
-        &found.try_player_move,
-        &found.step_move,
+        &found.candidates[ProcessMovement],
+        &found.candidates[TryPlayerMove],
+        &found.candidates[StepMove],
     ];
     assert_eq!(
         all.map(|candidates| slots_of(candidates)),
@@ -43,19 +43,25 @@ fn the_best_candidates_repairs_make_any_fault_fit() {
                 // TryPlayerMove's slot and two signatures may take a round each.
                 for round in 0..3 {
                     let found = resolve_file(&file, &mut gamedata.clone()).unwrap();
-                    let best = [&found.step_move[0], &found.try_player_move[0]];
+                    let best = [
+                        &found.candidates[StepMove][0],
+                        &found.candidates[TryPlayerMove][0],
+                    ];
                     let repairs = Vec::from_iter(best.iter().flat_map(|it| it.repair.clone()));
                     assert!(round > 0 || repairs.iter().flat_map(|it| it.offset).count() == 2);
                     let custom = Repair::snippet(&repairs, &gamedata);
                     gamedata.apply_custom(custom.as_bytes()).unwrap();
                 }
                 let mended = resolve_file(&file, &mut gamedata).unwrap();
-                assert_eq!(slots_of(&mended.step_move), [step_move]);
-                assert_eq!(slots_of(&mended.try_player_move), [try_player_move]);
+                assert_eq!(slots_of(&mended.candidates[StepMove]), [step_move]);
+                assert_eq!(
+                    slots_of(&mended.candidates[TryPlayerMove]),
+                    [try_player_move]
+                );
                 assert_eq!(
                     [
-                        &mended.step_move[0].repair,
-                        &mended.try_player_move[0].repair
+                        &mended.candidates[StepMove][0].repair,
+                        &mended.candidates[TryPlayerMove][0].repair
                     ],
                     [&None; 2]
                 );
@@ -67,13 +73,14 @@ fn the_best_candidates_repairs_make_any_fault_fit() {
 #[test]
 fn an_overruled_slot_still_yields_a_repair() {
     let found = resolve_with(&build(Platform::Linux, "-DSHIFT"), &[], &[]);
-    assert_eq!(slots_of(&found.step_move), [55]);
+    assert_eq!(slots_of(&found.candidates[StepMove]), [55]);
     assert_eq!(
-        found.step_move[0].repair,
+        found.candidates[StepMove][0].repair,
         Some(Repair {
             key: STEP_MOVE,
             offset: Some(55),
-            signature: None
+            empties_signature: false,
+            overrules: Vec::new(),
         })
     );
 }
@@ -81,16 +88,16 @@ fn an_overruled_slot_still_yields_a_repair() {
 #[test]
 fn structure_alone_does_not_displace_gamedata() {
     let found = resolve_with(&build(Platform::Windows64, "-DSHIFT"), &[], &[]);
-    assert_eq!(slots_of(&found.step_move), [54, 53]);
-    assert_eq!(slots_of(&found.try_player_move), [33, 32]);
-    assert_eq!(found.step_move[1].repair, None);
+    assert_eq!(slots_of(&found.candidates[StepMove]), [54, 53]);
+    assert_eq!(slots_of(&found.candidates[TryPlayerMove]), [33, 32]);
+    assert_eq!(found.candidates[StepMove][1].repair, None);
 }
 
 #[test]
 fn an_unrecognised_function_is_taken_on_gamedatas_word() {
     let found = resolve_with(&build(Platform::Windows64, "-DODD"), &[], &[]);
-    assert_eq!(slots_of(&found.step_move), [53]);
-    assert!(!found.step_move[0].recognised);
+    assert_eq!(slots_of(&found.candidates[StepMove]), [53]);
+    assert!(!found.candidates[StepMove][0].recognised);
 }
 
 #[test]
@@ -124,8 +131,8 @@ fn a_pattern_counts_only_at_a_functions_start_and_only_once() {
     let [whole, middle] = [start, start + 40].map(|rva| pattern_at(&library, rva));
     let outcome = |file: &[u8], signature| {
         let found = resolve_with(file, &[], &[(STEP_MOVE, signature)]);
-        assert_eq!(slots_of(&found.step_move), [53]);
-        (found.step_move[0].how, found.notes.concat())
+        assert_eq!(slots_of(&found.candidates[StepMove]), [53]);
+        (found.candidates[StepMove][0].how, found.notes.concat())
     };
     assert_eq!(outcome(&file, &whole), (How::Signature, String::new()));
     assert_eq!(outcome(&file, &middle).0, How::Slot);
@@ -142,7 +149,7 @@ fn a_pattern_counts_only_at_a_functions_start_and_only_once() {
 fn a_signature_that_matches_nothing_is_only_a_note() {
     let gone = Signature::Symbol("gone".into());
     let found = resolve_with(&build(Platform::Windows64, ""), &[], &[(STEP_MOVE, &gone)]);
-    assert_eq!(found.step_move[0].repair, None);
+    assert_eq!(found.candidates[StepMove][0].repair, None);
     assert!(found.notes[0].contains("signature") && found.notes[0].contains("line 10"));
 }
 
@@ -150,7 +157,7 @@ fn a_signature_that_matches_nothing_is_only_a_note() {
 fn a_symbol_finds_a_step_move_that_is_not_virtual() {
     let found = resolve_with(&build(Platform::Linux, "-DNOT_VIRTUAL"), &[], &[]);
     assert!(matches!(
-        found.step_move[..],
+        found.candidates[StepMove][..],
         [Candidate {
             slot: None,
             rva: Some(_),
@@ -163,13 +170,13 @@ fn a_symbol_finds_a_step_move_that_is_not_virtual() {
 #[test]
 fn process_movement_gains_the_slot_with_its_name() {
     let found = resolve_with(&build(Platform::Linux, ""), &[(PROCESS_MOVEMENT, 4)], &[]);
-    assert_eq!(slots_of(&found.process_movement), [2, 4]);
+    assert_eq!(slots_of(&found.candidates[ProcessMovement]), [2, 4]);
     let found = resolve_with(
         &build(Platform::Windows, ""),
         &[(PROCESS_MOVEMENT, 400)],
         &[],
     );
-    assert_eq!(slots_of(&found.process_movement), [1]);
+    assert_eq!(slots_of(&found.candidates[ProcessMovement]), [1]);
 }
 
 #[test]
@@ -183,15 +190,26 @@ fn stale_custom_slots_and_signatures_leave_the_shipped_ones_on_offer() {
         let stranger = pattern_at(&library, entry(&library, 8));
         let signatures = [(STEP_MOVE, &stranger), (TRY_PLAYER_MOVE, &stranger)];
         let found = resolve_with(&file, &stale, &signatures);
-        assert_eq!(slots_of(&found.step_move), [8, step_move + 2, step_move]);
+        assert_eq!(
+            slots_of(&found.candidates[StepMove]),
+            [8, step_move + 2, step_move]
+        );
         for (candidates, slot, lines) in [
-            (found.step_move, step_move, &["line 10", "line 22"][..]),
             (
-                found.try_player_move,
+                &found.candidates[StepMove],
+                step_move,
+                &["line 10", "line 22"][..],
+            ),
+            (
+                &found.candidates[TryPlayerMove],
                 try_player_move,
                 &["line 15", "line 26"],
             ),
-            (found.process_movement, process_movement, &["line 30"]),
+            (
+                &found.candidates[ProcessMovement],
+                process_movement,
+                &["line 30"],
+            ),
         ] {
             let shipped = candidates.last().unwrap();
             assert_eq!(shipped.slot, Some(slot));
@@ -199,7 +217,10 @@ fn stale_custom_slots_and_signatures_leave_the_shipped_ones_on_offer() {
             let sources = lines
                 .iter()
                 .map(|line| format!("gamedata/custom/{FILE_NAME} {line}"));
-            assert_eq!(shipped.overrules, Vec::from_iter(sources));
+            assert_eq!(
+                shipped.repair.as_ref().unwrap().overrules,
+                Vec::from_iter(sources)
+            );
         }
     }
 }
@@ -208,8 +229,8 @@ fn stale_custom_slots_and_signatures_leave_the_shipped_ones_on_offer() {
 fn a_custom_slot_that_the_library_bears_out_is_the_only_candidate() {
     let offsets = [(STEP_MOVE, 54), (TRY_PLAYER_MOVE, 33)];
     let found = resolve_with(&build(Platform::Windows64, "-DSHIFT"), &offsets, &[]);
-    assert_eq!(slots_of(&found.step_move), [54]);
-    assert_eq!(slots_of(&found.try_player_move), [33]);
+    assert_eq!(slots_of(&found.candidates[StepMove]), [54]);
+    assert_eq!(slots_of(&found.candidates[TryPlayerMove]), [33]);
 }
 
 #[test]
@@ -222,10 +243,13 @@ fn a_mod_with_other_slots_needs_no_repair_and_has_its_layout_told() {
         let mut gamedata = Gamedata::built_in("my_mod", platform);
         let found = resolve_file(&build(platform, flags), &mut gamedata).unwrap();
         let [_, try_player_move, step_move] = slots(platform);
-        assert_eq!(slots_of(&found.step_move), [step_move + 1]);
-        assert_eq!(slots_of(&found.try_player_move), [try_player_move + 1]);
-        assert_eq!(found.step_move[0].repair, None);
-        assert_eq!(found.try_player_move[0].repair, None);
+        assert_eq!(slots_of(&found.candidates[StepMove]), [step_move + 1]);
+        assert_eq!(
+            slots_of(&found.candidates[TryPlayerMove]),
+            [try_player_move + 1]
+        );
+        assert_eq!(found.candidates[StepMove][0].repair, None);
+        assert_eq!(found.candidates[TryPlayerMove][0].repair, None);
         assert_eq!(found.notes, [""; 0]);
         assert_eq!(gamedata.offset(keys::VELOCITY).unwrap(), velocity);
     }
