@@ -20,7 +20,7 @@ pub use game::Game;
 use nojump_finder::resolve::Function;
 use nojump_formats::gamedata::Gamedata;
 pub use player::{Player, Roster};
-pub use rule::{Rule, StepMove, Tick};
+pub use rule::{Rule, StepCall, Tick};
 pub use trouble::Trouble;
 
 use crate::sys::hook::{Hook, Stub};
@@ -103,8 +103,9 @@ impl<R: Rule> Moves<R> {
         self.counts.step_moves
     }
 
-    /// Follows a change in what the rules want, at once and in the next frame. It is harmless within a move.
-    pub fn follow_rules(&self) {
+    /// Follows a change in what the rules want, and has the next frame do its work. It is harmless
+    /// within a move.
+    pub fn wake(&self) {
         let gate = self.rule().step_gate();
         (self.hooks.values().flatten()).for_each(|hook| hook.stub().set_gate(gate));
         self.follower.alarm.ring();

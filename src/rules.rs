@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use policy::Policy;
 
-use crate::moves::{Roster, Rule, StepMove, Tick};
+use crate::moves::{Roster, Rule, StepCall, Tick};
 use crate::sys::flag::Flag;
 use crate::sys::sourcemod::Client;
 
@@ -34,7 +34,7 @@ macro_rules! rules {
             }
 
             #[inline(always)]
-            fn after_step(&self, step: &mut StepMove) {
+            fn after_step(&self, step: &mut StepCall) {
                 $(self.$name.after_step(step);)*
             }
 

@@ -23,8 +23,8 @@ pub fn describe_old_config(host: &Host) -> Option<String> {
     ))
 }
 
-/// Gives what sets the values that the old plugin's config has and server.cfg has not, which runs
-/// plugins' change hooks. That config's other commands are queued.
+/// Finds the values that the old plugin's config sets and server.cfg does not, and queues its other
+/// commands. The result sets them, which runs plugins' change hooks.
 ///
 /// `is_late` adds what server.cfg and sourcemod.cfg set while our ConVars did not exist.
 pub fn gather(host: &Host, ours: &ConVars, is_late: bool) -> impl FnOnce() + use<> {

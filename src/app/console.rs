@@ -8,7 +8,7 @@ use nojump_formats::rules_file::Edit;
 use super::extension::Extension;
 use super::status;
 use crate::rules::policy::Switch;
-use crate::sys::sourcemod::{Client, Host, Player};
+use crate::sys::sourcemod::{Client, Connection, Host};
 
 const USAGE: &str = "\
 NoJump Boost Fix:
@@ -89,11 +89,10 @@ fn find_client(host: &Host, target: &str) -> Result<Client, String> {
     let user_id = target
         .strip_prefix('#')
         .and_then(|id| id.parse::<i32>().ok());
-    let (wanted, name) = (target.to_lowercase(), |it: &Player| {
-        it.name().to_lowercase()
-    });
+    let wanted = target.to_lowercase();
+    let name = |player: &Connection| player.name().to_lowercase();
     let is_whole_name = host.players().any(|it| name(&it) == wanted);
-    let fits = |player: &Player| match (target.parse::<Client>(), user_id) {
+    let fits = |player: &Connection| match (target.parse::<Client>(), user_id) {
         (Ok(index), _) => player.client == index,
         (_, Some(id)) => player.user_id() == id,
         _ if is_whole_name => name(player) == wanted,
@@ -102,7 +101,7 @@ fn find_client(host: &Host, target: &str) -> Result<Client, String> {
     let refusal = |count| format!("{count} client matches \"{}\"", printable(target));
     let found = host.players().filter(fits).at_most_one();
     let found = found.map_err(|_| refusal("more than one"))?;
-    Ok(found.ok_or(refusal("no"))?.client)
+    Ok(found.ok_or_else(|| refusal("no"))?.client)
 }
 
 /// The number is that of the list that the operator saw, though the file may have changed since.

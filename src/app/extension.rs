@@ -82,7 +82,7 @@ impl Extension {
         self.findings.start_map();
         self.reread_rules();
         self.maintain();
-        self.moves.follow_rules();
+        self.moves.wake();
         configs::old_plugin_advice(&self.host).inspect(|advice| log::error!("{advice}"));
     }
 
@@ -119,7 +119,7 @@ impl Extension {
         }
         let rule = (file.rules()).map(|it| it.rule_for(&self.map).unwrap_or_default());
         self.policy.set_map_rule(rule);
-        self.moves.follow_rules();
+        self.moves.wake();
     }
 
     /// Call it every frame. Returns whether this one should call [`Self::maintain`].
@@ -134,7 +134,7 @@ impl Extension {
         self.policy.set_server(flags, self.forwards.listeners());
         (self.moves).maintain([Switch::Fix, Switch::LandingRule, Switch::Log].map(|it| flags[it]));
         if must_poll {
-            self.moves.follow_rules();
+            self.moves.wake();
         }
         self.log_findings();
     }
@@ -155,7 +155,7 @@ impl Extension {
     pub fn choose(&self, client: Client, choices: Choices) {
         if self.policy.choices(client) != choices {
             self.policy.set_choices(client, choices);
-            self.moves.follow_rules();
+            self.moves.wake();
         }
     }
 

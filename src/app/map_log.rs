@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::counted;
 use crate::rules::policy::Reason;
-use crate::rules::tally::{Counts, Spot, Tally};
+use crate::rules::tally::{Outcomes, Spot, Tally};
 
 const FILE_NAME: &str = "nojump_boost_fix.jsonl";
 const SPOTS_SHOWN: usize = 20;
@@ -41,8 +41,8 @@ fn setpos(spot: &Spot) -> String {
 }
 
 /// No boost is seen during a fault.
-fn kept(counts: &Counts) -> impl Iterator<Item = (String, usize)> {
-    let kept = counts.kept.iter().filter(|&(it, _)| it != Reason::Fault);
+fn kept(outcomes: &Outcomes) -> impl Iterator<Item = (String, usize)> {
+    let kept = outcomes.kept.iter().filter(|&(it, _)| it != Reason::Fault);
     kept.map(|(reason, count)| (format!("{reason:?}").to_lowercase(), count.get()))
 }
 
@@ -51,8 +51,8 @@ impl Summary<'_> {
         let spots = self.tally.busiest_spots(SPOTS_SHOWN).map(|spot| {
             json!({
                 "setpos": setpos(&spot),
-                "removed": spot.counts.removed.get(),
-                "kept": Value::from_iter(kept(&spot.counts)),
+                "removed": spot.outcomes.removed.get(),
+                "kept": Value::from_iter(kept(&spot.outcomes)),
                 "speed_with_boost": spot.speeds()[0],
                 "speed_without_boost": spot.speeds()[1],
             })
@@ -62,23 +62,23 @@ impl Summary<'_> {
             "ended": SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
             "fix": self.state,
             "step_moves": self.step_moves,
-            "removed": self.tally.counts.removed.get(),
-            "kept": Value::from_iter(kept(&self.tally.counts)),
+            "removed": self.tally.outcomes.removed.get(),
+            "kept": Value::from_iter(kept(&self.tally.outcomes)),
             "spots": Value::from_iter(spots),
         })
     }
 
     pub fn text(&self) -> String {
-        let outcome = |counts: &Counts| {
-            let removed = counted(counts.removed.get(), "boost", "boosts");
-            let mut kept = kept(counts).map(|(name, count)| format!("{name} {count}"));
+        let outcome = |outcomes: &Outcomes| {
+            let removed = counted(outcomes.removed.get(), "boost", "boosts");
+            let mut kept = kept(outcomes).map(|(name, count)| format!("{name} {count}"));
             format!("{removed} removed; kept: {}", kept.join(", "))
         };
-        let mut text = format!("{}: {}", printable(self.map), outcome(&self.tally.counts));
+        let mut text = format!("{}: {}", printable(self.map), outcome(&self.tally.outcomes));
         for spot in self.tally.busiest_spots(SPOTS_SHOWN) {
-            let (place, [with, without], outcome) =
-                (setpos(&spot), spot.speeds(), outcome(&spot.counts));
-            text += &format!("\n{place}  // {with} u/s, or {without} without the boost; {outcome}");
+            let (place, [with, without]) = (setpos(&spot), spot.speeds());
+            text += &format!("\n{place}  // {with} u/s, or {without} without the boost; ");
+            text += &outcome(&spot.outcomes);
         }
         text
     }

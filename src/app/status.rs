@@ -7,7 +7,7 @@ use nojump_formats::{printable, printable_path};
 use super::extension::Extension;
 use super::{configs, convars, counted, findings};
 use crate::rules::policy::{Reason, Switch};
-use crate::sys::sourcemod::Player;
+use crate::sys::sourcemod::Connection;
 
 pub fn status(extension: &mut Extension) -> String {
     extension.log_findings();
@@ -57,11 +57,9 @@ fn convar(extension: &Extension) -> String {
     if !extension.convars.is_ours(Switch::Fix) {
         line += ", created by a plugin or another extension";
     }
-    let old_config = configs::describe_old_config(&extension.host);
-    ([line, setting(extension, Switch::Log)]
-        .into_iter()
-        .chain(old_config))
-    .join("; ")
+    line += &format!("; {}", setting(extension, Switch::Log));
+    line.extend(configs::describe_old_config(&extension.host).map(|text| format!("; {text}")));
+    line
 }
 
 fn boosters(extension: &Extension) -> String {
@@ -105,12 +103,12 @@ pub fn rules(extension: &Extension) -> String {
 }
 
 fn tally(Extension { moves, .. }: &Extension, step_moves: u32) -> String {
-    let (counts, missed) = (&moves.rule().boost.tally.counts, moves.missed_steps());
+    let (outcomes, missed) = (&moves.rule().boost.tally.outcomes, moves.missed_steps());
     let mut line = format!(
         "This map: {} seen, {} removed, {} kept on boosters",
         counted(step_moves as usize, "step move", "step moves"),
-        counted(counts.removed.get(), "boost", "boosts"),
-        counts.kept[Reason::Booster].get()
+        counted(outcomes.removed.get(), "boost", "boosts"),
+        outcomes.kept[Reason::Booster].get()
     );
     line.extend((missed > 0).then(|| format!(", {missed} left to another plugin")));
     line
@@ -143,7 +141,7 @@ fn landing_rule(extension: &Extension) -> String {
 }
 
 /// None for a client who plays by the server's settings.
-fn client(extension: &Extension, player: &Player) -> Option<String> {
+fn client(extension: &Extension, player: &Connection) -> Option<String> {
     let (policy, client, name) = (&extension.policy, player.client, printable(&player.name()));
     let fix = policy.choices(client).fix;
     let landing_rule = [client, 0].map(|it| policy.landing_rule_applies(it));

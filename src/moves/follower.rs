@@ -12,7 +12,7 @@ use super::alarm::Alarm;
 use super::game::Game;
 use super::player::{Player, Roster};
 use super::prover::Prover;
-use super::rule::{Rule, StepMove, Tick};
+use super::rule::{Rule, StepCall, Tick};
 use crate::sys::hook::recorder::AfterStep;
 use crate::sys::hook::recording::{Ending, Recording};
 use crate::sys::hook::{Around, Frame, Stub, run_around};
@@ -96,7 +96,7 @@ impl<R: Rule> Follower<R> {
             return self.note_miss(Miss::Changed);
         }
         self.misses.run.set(0);
-        self.rule.after_step(&mut StepMove {
+        self.rule.after_step(&mut StepCall {
             verdict,
             alarm: &self.alarm,
             recording,

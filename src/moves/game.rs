@@ -50,15 +50,13 @@ impl Game {
         let slots = module.readable_at(vtable).take(VTABLE_BYTES);
         // SAFETY: these addresses are readable.
         let bytes = &Vec::from_iter(slots.map(|address| unsafe { (address as *const u8).read() }));
-        let (mut memory, rva, executable) = (module.in_memory(), vtable - module.base, false);
-        memory.segments.insert(
-            0,
-            Segment {
-                rva,
-                bytes,
-                executable,
-            },
-        );
+        let (mut memory, rva) = (module.in_memory(), vtable - module.base);
+        let copy = Segment {
+            rva,
+            bytes,
+            executable: false,
+        };
+        memory.segments.insert(0, copy);
         let resolution = resolve_loaded(gamedata, module.file().as_deref(), &memory, rva)?;
         drop(memory);
         let region_end = region::query(object.0.as_ptr())?.as_range().end;

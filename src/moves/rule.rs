@@ -16,7 +16,7 @@ pub trait Rule: 'static {
         Flag::OFF
     }
 
-    fn after_step(&self, _: &mut StepMove) {}
+    fn after_step(&self, _: &mut StepCall) {}
 
     /// ProcessMovement is hooked when this first holds.
     fn wants_ticks(&self) -> bool {
@@ -37,7 +37,7 @@ pub trait Rule: 'static {
 }
 
 /// A StepMove that has just returned, with a result that is made of its two moves.
-pub struct StepMove<'a> {
+pub struct StepCall<'a> {
     pub verdict: Verdict,
     pub alarm: &'a Alarm,
     pub(super) recording: &'a Recording,
@@ -45,10 +45,10 @@ pub struct StepMove<'a> {
     pub(super) entity: usize,
 }
 
-impl<'a> StepMove<'a> {
+impl<'a> StepCall<'a> {
     /// To pass it on by value, which keeps it out of memory on the paths that do not.
-    pub fn lend(&mut self) -> StepMove<'_> {
-        StepMove { ..*self }
+    pub fn lend(&mut self) -> StepCall<'_> {
+        StepCall { ..*self }
     }
 
     pub fn step(&mut self) -> Step<'_> {

@@ -201,7 +201,9 @@ impl<R: Rule> Around<MaybeTick> for Follower<R> {
             // SAFETY: this very call proved the function and the offsets.
             unsafe {
                 self.follow_ticks(frame.stub, prover.proof.vectors.likeliest());
-                (frame.note != 0).then(|| self.end_tick(tick.client, tick.move_data));
+                if frame.note != 0 {
+                    self.end_tick(tick.client, tick.move_data);
+                }
             }
         }
     }

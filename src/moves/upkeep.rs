@@ -29,8 +29,9 @@ impl<R: Rule> Moves<R> {
         if game.resolution.is_layout_assumed {
             let mut older = gamedata.clone();
             older.select_variant(BEFORE_2025);
-            prover.proof.vectors.alternative = Layout::of(&older)?.vectors;
-            prover.proof.step_height.alternative = Layout::of(&older)?.step_height;
+            let older = Layout::of(&older)?;
+            prover.proof.vectors.alternative = older.vectors;
+            prover.proof.step_height.alternative = older.step_height;
         }
         let follower = Rc::new(Follower {
             rule,
@@ -53,15 +54,14 @@ impl<R: Rule> Moves<R> {
             missing_fields: None,
             counts: Default::default(),
         };
-        moves
-            .hook(StepMove)
-            .and_then(|()| moves.hook(TryPlayerMove))?;
+        moves.hook(StepMove)?;
+        moves.hook(TryPlayerMove)?;
         Ok(moves)
     }
 
     /// Hooks each of the places where a function may be. It is enough that one can be hooked.
     fn hook(&mut self, function: Function) -> std::result::Result<(), String> {
-        let (game, name) = (&self.follower.game, function.key());
+        let (main, game, name) = (self.main, &self.follower.game, function.key());
         let candidates = game.resolution.candidates[function].iter().enumerate();
         let attempts = candidates.filter_map(|(tag, it)| {
             let (install, site): (fn(_, _, _, _, _) -> _, _) = match function {
@@ -69,13 +69,8 @@ impl<R: Rule> Moves<R> {
                 TryPlayerMove => (Hook::install::<MaybeTrial, _>, game.slot(it)?),
                 ProcessMovement => (Hook::install::<MaybeTick, _>, game.slot(it)?),
             };
-            Some(install(
-                self.main,
-                site,
-                &game.module,
-                tag,
-                self.follower.clone(),
-            ))
+            let state = Rc::clone(&self.follower);
+            Some(install(main, site, &game.module, tag, state))
         });
         let (hooks, errors): (Vec<_>, Vec<_>) = attempts.partition_result();
         if hooks.is_empty() {
@@ -195,7 +190,7 @@ impl<R: Rule> Moves<R> {
             || follower.misses.was_ever_bypassed.get()
             || steps.iter().any(may_be_bypassed);
         let looks = (has_reason || is_time_to_look) && self.rule().step_gate().is_on();
-        self.follow_rules();
+        self.wake();
         for (function, route, is_wanted) in [
             (StepMove, Route::Gated, true),
             (TryPlayerMove, Route::Filtered, looks),

@@ -8,7 +8,7 @@ use nojump_movement::step::{Step, Vector, Verdict, is_pushing};
 
 use super::policy::{Event, Policy, Reason, Switch};
 use super::tally::Tally;
-use crate::moves::{Rule, StepMove};
+use crate::moves::{Rule, StepCall};
 use crate::sys::flag::Flag;
 use crate::sys::sourcemod::Client;
 
@@ -53,7 +53,7 @@ impl BoostFix {
     }
 
     #[inline(never)]
-    fn decide(&self, mut moved: StepMove) {
+    fn decide(&self, mut moved: StepCall) {
         let (player, verdict, alarm) = (moved.player(), moved.verdict, moved.alarm);
         let (client, mut step) = (player.map_or(0, |player| player.client), moved.step());
         let base = player.and_then(|player| player.base_velocity());
@@ -91,13 +91,13 @@ impl BoostFix {
             Some(Reason::Off | Reason::Rule) => self.last_lost[client].set(step.start.origin),
             Some(_) => {}
         }
-        self.tally.counts.add(kept);
+        self.tally.outcomes.add(kept);
     }
 
     #[inline(always)]
     fn remove(&self, mut step: Step, client: Client) {
         self.last_lost[client].set(step.start.origin);
-        self.tally.counts.add(None);
+        self.tally.outcomes.add(None);
         step.settle(Verdict::TakeDown);
     }
 }
@@ -108,7 +108,7 @@ impl Rule for BoostFix {
     }
 
     #[inline(always)]
-    fn after_step(&self, moved: &mut StepMove) {
+    fn after_step(&self, moved: &mut StepCall) {
         // A short cut for what `decide` would do with most boosts.
         if moved.verdict == Verdict::TakeDown
             && self.policy.is_plain_at(&moved.step().start.origin)

@@ -86,12 +86,10 @@ impl LandingRule {
 
     /// The clients whose landings wait for plugins' word.
     pub fn take_questions(&self) -> Vec<Client> {
-        let tracks = self
-            .has_questions
-            .take()
-            .then_some(&self.tracks)
-            .into_iter()
-            .flatten();
+        if !self.has_questions.take() {
+            return Vec::new();
+        }
+        let tracks = self.tracks.iter();
         let waiting = tracks.filter(|(_, track)| track.halving.get() == Halving::UnlessSpared);
         waiting.map(|(client, _)| client).collect()
     }
@@ -131,7 +129,7 @@ impl Rule for LandingRule {
         let track = &self.tracks[tick.player.client];
         if track.flight.end(tick, || tick.player.motion().velocity[2]) {
             let ask = self.policy.is_heard(Event::Landing);
-            (track.halving).set(if ask {
+            track.halving.set(if ask {
                 Halving::UnlessSpared
             } else {
                 Halving::Due
@@ -149,9 +147,11 @@ impl Rule for LandingRule {
     fn between_moves(&self, roster: &Roster) {
         if self.has_landings.take() {
             for (client, track) in &self.tracks {
-                let has_landed = track.halving.get() != Halving::None;
-                (roster.get(client).filter(|_| has_landed))
-                    .inspect(|&it| track.look_for_a_push(it));
+                if track.halving.get() != Halving::None
+                    && let Some(player) = roster.get(client)
+                {
+                    track.look_for_a_push(player);
+                }
             }
         }
         // Ticks are not followed while no one wants the rule.

@@ -13,12 +13,12 @@ const MOST_SPOTS: usize = 256;
 const SPOT_REACH: f32 = 128.0;
 
 #[derive(Clone, Default)]
-pub struct Counts {
+pub struct Outcomes {
     pub removed: Cell<usize>,
     pub kept: EnumMap<Reason, Cell<usize>>,
 }
 
-impl Counts {
+impl Outcomes {
     pub(super) fn add(&self, kept: Option<Reason>) {
         let count = kept.map_or(&self.removed, |reason| &self.kept[reason]);
         count.update(|count| count.wrapping_add(1));
@@ -33,7 +33,7 @@ impl Counts {
 pub struct Spot {
     /// How the first boost there began.
     pub first: Motion,
-    pub counts: Counts,
+    pub outcomes: Outcomes,
     /// Sums of the speed with the boost, and without it.
     speed_sums: [f64; 2],
     /// Its boosts, and those of the spots whose place it took. So a busy spot is never pushed out.
@@ -42,7 +42,7 @@ pub struct Spot {
 
 impl Spot {
     fn boosts(&self) -> usize {
-        self.counts.all().map(Cell::get).sum()
+        self.outcomes.all().map(Cell::get).sum()
     }
 
     /// The mean speed with the boost, and without it.
@@ -52,14 +52,14 @@ impl Spot {
 }
 
 pub struct Tally {
-    pub counts: Counts,
+    pub outcomes: Outcomes,
     spots: RefCell<Vec<Spot>>,
 }
 
 impl Default for Tally {
     fn default() -> Self {
-        let (counts, spots) = (Counts::default(), Vec::with_capacity(MOST_SPOTS).into());
-        Self { counts, spots }
+        let (outcomes, spots) = (Outcomes::default(), Vec::with_capacity(MOST_SPOTS).into());
+        Self { outcomes, spots }
     }
 }
 
@@ -70,7 +70,7 @@ impl Tally {
     }
 
     pub fn reset(&self) {
-        self.counts.all().for_each(|count| count.set(0));
+        self.outcomes.all().for_each(|count| count.set(0));
         self.spots.borrow_mut().clear();
     }
 
@@ -94,7 +94,7 @@ impl Tally {
             spots.len() - 1
         });
         let spot = &mut spots[place];
-        spot.counts.add(kept);
+        spot.outcomes.add(kept);
         spot.weight = spot.weight.saturating_add(1);
         for (sum, [x, y, z]) in spot.speed_sums.iter_mut().zip(velocities) {
             *sum += f64::from((x * x + y * y + z * z).sqrt());
@@ -123,7 +123,7 @@ fn a_busy_spot_outlasts_any_number_of_quiet_ones() {
     assert_eq!(
         (
             busiest.first,
-            busiest.counts.kept[Reason::Box].get(),
+            busiest.outcomes.kept[Reason::Box].get(),
             busiest.boosts(),
             busiest.speeds()
         ),

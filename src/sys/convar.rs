@@ -18,7 +18,7 @@ use super::flag::Flag;
 use super::module::{self, Module};
 use super::thread::{Global, MainThread};
 use crate::Result;
-use layout::{ADVICE, Field, Field::*, Layout, OBJECT_BYTES};
+use layout::{ADVICE, ConsoleLayout, Member, Member::*, OBJECT_BYTES};
 
 const TEXT_BYTES: usize = 1024;
 const DONOR: &CStr = c"sourcemod_version";
@@ -28,15 +28,15 @@ static MADE: Global<RefCell<BTreeMap<&CStr, Object>>> = Global::new(RefCell::new
 
 interface! {
     ICvar {
-        [|at: &Layout| slot at.register] fn RegisterConCommand(convar: Object);
-        [|at: &Layout| slot at.register] fn RegisterConCommand2(convar: Object, call_handlers: bool);
-        [|at: &Layout| slot at.unregister] fn UnregisterConCommand(convar: Object);
-        [|at: &Layout| slot at.find_command] fn FindCommandBase(name: Text) -> Option<Object>;
-        [|at: &Layout| slot at.find_var] fn FindVar(name: Text) -> Option<Object>;
+        [|at: &ConsoleLayout| slot at.register] fn RegisterConCommand(convar: Object);
+        [|at: &ConsoleLayout| slot at.register] fn RegisterConCommand2(convar: Object, call_handlers: bool);
+        [|at: &ConsoleLayout| slot at.unregister] fn UnregisterConCommand(convar: Object);
+        [|at: &ConsoleLayout| slot at.find_command] fn FindCommandBase(name: Text) -> Option<Object>;
+        [|at: &ConsoleLayout| slot at.find_var] fn FindVar(name: Text) -> Option<Object>;
     }
 
     IConVar {
-        [|at: &Layout| slot at.set_value] fn SetValue(text: Text);
+        [|at: &ConsoleLayout| slot at.set_value] fn SetValue(text: Text);
     }
 }
 
@@ -62,7 +62,7 @@ pub enum Owner {
 pub struct Console {
     main: MainThread,
     icvar: ICvar,
-    at: Layout,
+    at: ConsoleLayout,
     donor: Object,
 }
 
@@ -73,18 +73,19 @@ fn interface(gamedata: &Gamedata, name: &str) -> Option<Object> {
 }
 
 impl Console {
-    /// Another engine is refused first, as the console's slots are called before anything can prove them.
+    /// Another engine is refused first, as slots are called before anything can prove them.
     pub fn find(main: MainThread, gamedata: &Gamedata) -> Result<Self> {
         if let Some(refusal) = gamedata.refusal(|name| interface(gamedata, name).is_some()) {
             return Err(refusal.into());
         }
-        let (at, version) = (Layout::read(gamedata)?, gamedata.key("ICvar")?);
+        let (at, version) = (ConsoleLayout::read(gamedata)?, gamedata.key("ICvar")?);
         let icvar = ICvar(interface(gamedata, version).ok_or(format!(
             "The engine has no {version}. Correct \"ICvar\" or \"vstdlib\" in the gamedata."
         ))?);
         let wrong = format!("{DONOR:?} is not as expected. {ADVICE}");
         let library_of = |vtable| Module::containing(vtable).map(|module| module.base);
-        // SAFETY: gamedata is for this engine. The parent is compared first, as that is safe in any layout.
+        // SAFETY: gamedata is for this engine. The parent is compared first, which is safe in any
+        // layout.
         unsafe {
             let donor = icvar.FindVar(&at, DONOR.as_ptr()).ok_or(&*wrong)?;
             let it = Self {
@@ -95,7 +96,7 @@ impl Console {
             };
             let is_convar = it.field::<usize>(donor, m_pParent).read() == donor.address()
                 && text_at(it.field(donor, m_pszName)).as_deref() == DONOR.to_str().ok()
-                && library_of(it.field(donor, Field::IConVar).read())
+                && library_of(it.field(donor, Member::IConVar).read())
                     == library_of(donor.vtable() as usize);
             is_convar.then_some(it).ok_or(wrong.into())
         }
@@ -125,9 +126,10 @@ impl Console {
                 });
             }
             if icvar.FindCommandBase(at, name.as_ptr()).is_some() {
-                Err(format!(
+                return Err(format!(
                     "{name:?} is already a console command. Remove the plugin that adds it."
-                ))?;
+                )
+                .into());
             }
             let made = MADE.on(self.main).borrow().get(name).copied();
             let convar = made.map_or_else(|| self.create(definition), Ok)?;
@@ -139,7 +141,7 @@ impl Console {
             }
             let _registered = Registered(*self, convar);
             if self.look_up(name) != Some(convar) {
-                Err(format!("{name:?} could not be registered. {ADVICE}"))?;
+                return Err(format!("{name:?} could not be registered. {ADVICE}").into());
             }
             MADE.on(self.main).borrow_mut().insert(name, convar);
             Ok((
@@ -150,45 +152,26 @@ impl Console {
     }
 
     fn create(&self, definition: &Definition) -> Result<Object> {
-        let Definition {
-            name,
-            default,
-            flags,
-            help,
-        } = *definition;
         let convar = Object(allocate(OBJECT_BYTES)?.cast());
         // SAFETY: fields of an object that only we know.
         unsafe {
             self.borrow_vtables(convar);
-            self.field(convar, m_pszName).write(name.as_ptr());
-            self.field(convar, m_pszHelpString).write(help.as_ptr());
+            self.field(convar, m_pszName)
+                .write(definition.name.as_ptr());
+            self.field(convar, m_pszHelpString)
+                .write(definition.help.as_ptr());
             self.field(convar, m_pParent).write(convar);
-            (self.field(convar, m_pszDefaultValue)).write(default.as_ptr());
+            self.field(convar, m_pszDefaultValue)
+                .write(definition.default.as_ptr());
             self.field(convar, m_pszString).write(allocate(TEXT_BYTES)?);
             self.field(convar, m_StringLength).write(TEXT_BYTES as i32);
-            // Seeing the bounds work proves the layout.
             let mut places = (self.at.older_bounds.into_iter()).chain([self.at.fields[m_bHasMin]]);
-            let keeps_to_bounds = places.any(|place| {
-                let bounds = convar.0.byte_add(place).cast::<[u32; 4]>();
-                bounds.write([1, 0_f32.to_bits(), 1, 1_f32.to_bits()]);
-                self.set_value(convar, "5");
-                let value: (i32, f32) = (
-                    self.field(convar, m_nValue).read(),
-                    self.field(convar, m_fValue).read(),
-                );
-                if value != (1, 1.0) {
-                    bounds.write([0; 4]);
-                }
-                value == (1, 1.0)
-            });
-            if !keeps_to_bounds {
-                Err(format!(
-                    "A new ConVar does not keep to its bounds. {ADVICE}"
-                ))?;
+            if !places.any(|place| self.try_bounds(convar, place)) {
+                return Err(format!("A new ConVar does not keep to its bounds. {ADVICE}").into());
             }
-            self.set_value(convar, &default.to_string_lossy());
+            self.set_value(convar, &definition.default.to_string_lossy());
             // Last, so that the values set so far are not announced to players.
-            self.field(convar, m_nFlags).write(flags);
+            self.field(convar, m_nFlags).write(definition.flags);
         }
         Ok(convar)
     }
@@ -203,14 +186,30 @@ impl Console {
     }
 
     /// # Safety
-    /// For this and the next two: the ConVar is alive.
-    unsafe fn field<T>(&self, convar: Object, field: Field) -> NonNull<T> {
+    /// For this and the next three: the ConVar is alive.
+    unsafe fn field<T>(&self, convar: Object, field: Member) -> NonNull<T> {
         // SAFETY: the caller's promise.
         unsafe { convar.0.byte_add(self.at.fields[field]).cast() }
     }
 
+    /// Sets the bounds to 0 and 1, and sees them work, which proves the layout.
+    unsafe fn try_bounds(&self, convar: Object, place: usize) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let bounds = convar.0.byte_add(place).cast::<[u32; 4]>();
+            bounds.write([1, 0_f32.to_bits(), 1, 1_f32.to_bits()]);
+            self.set_value(convar, "5");
+            let hold = self.field::<i32>(convar, m_nValue).read() == 1
+                && self.field::<f32>(convar, m_fValue).read() == 1.0;
+            if !hold {
+                bounds.write([0; 4]);
+            }
+            hold
+        }
+    }
+
     unsafe fn borrow_vtables(&self, convar: Object) {
-        for offset in [0, self.at.fields[Field::IConVar]] {
+        for offset in [0, self.at.fields[Member::IConVar]] {
             // SAFETY: the caller's promise.
             unsafe {
                 (convar.0.byte_add(offset))
@@ -223,7 +222,7 @@ impl Console {
     unsafe fn set_value(&self, convar: Object, text: &str) {
         // SAFETY: the caller's promise. This method's `this` is the second vtable pointer.
         unsafe {
-            IConVar(Object(self.field(convar, Field::IConVar)))
+            IConVar(Object(self.field(convar, Member::IConVar)))
                 .SetValue(&self.at, c_text(text).as_ptr())
         }
     }

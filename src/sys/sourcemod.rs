@@ -17,7 +17,7 @@ use itertools::Itertools;
 use nojump_formats::sourcemod::{Build, NEWEST_CHECKED, is_core_file};
 pub use optional::IPluginContext;
 use optional::{IForwardManager, IPluginManager, PluginContextSlots};
-pub use players::{Client, Entity, Player};
+pub use players::{Client, Connection, Entity};
 
 use super::abi::{Object, c_text, read_path, read_text};
 use super::module::Module;

@@ -4,7 +4,7 @@ use enum_map::{Enum, EnumMap};
 use nojump_formats::gamedata::Gamedata;
 
 use crate::Result;
-use Field::*;
+use Member::*;
 
 /// More than any engine's ConVar, whose remaining fields are right as zeros.
 pub const OBJECT_BYTES: usize = 256;
@@ -14,7 +14,7 @@ const POINTER: usize = size_of::<usize>();
 /// Gamedata has each of these after `ConVar::`.
 #[derive(Clone, Copy, Debug, Enum)]
 #[expect(non_camel_case_types, reason = "the names are the header's")]
-pub enum Field {
+pub enum Member {
     m_pszName,
     m_pszHelpString,
     m_nFlags,
@@ -31,19 +31,19 @@ pub enum Field {
 }
 
 #[derive(Clone, Copy)]
-pub struct Layout {
+pub struct ConsoleLayout {
     pub register: usize,
     pub register_takes_flag: bool,
     pub unregister: usize,
     pub find_command: usize,
     pub find_var: usize,
     pub set_value: usize,
-    pub fields: EnumMap<Field, usize>,
+    pub fields: EnumMap<Member, usize>,
     /// `m_bHasMin` overlaps this layout's callbacks, so it is tried second.
     pub older_bounds: Option<usize>,
 }
 
-impl Layout {
+impl ConsoleLayout {
     /// Every field must be aligned, within the object, and clear of the others.
     pub fn read(gamedata: &Gamedata) -> Result<Self> {
         let mut taken = vec![("ICvar's own members".to_owned(), 0..3 * POINTER)];
@@ -51,10 +51,10 @@ impl Layout {
             let start = gamedata.offset(key)?;
             let (end, alignment) = (start + size, if size == POINTER { POINTER } else { 4 });
             if end > OBJECT_BYTES || !start.is_multiple_of(alignment) {
-                Err(format!("{key} cannot be at {start}. {ADVICE}"))?;
+                return Err(format!("{key} cannot be at {start}. {ADVICE}").into());
             }
             if let Some((other, _)) = taken.iter().find(|it| start < it.1.end && it.1.start < end) {
-                Err(format!("{key} overlaps {other}. {ADVICE}"))?;
+                return Err(format!("{key} overlaps {other}. {ADVICE}").into());
             }
             taken.push((key.into(), start..end));
             Ok(start)

@@ -14,14 +14,14 @@ impl Host {
     }
 
     /// The player in that place, if one is connected.
-    pub fn player(&self, client: Client) -> Option<Player> {
+    pub fn player(&self, client: Client) -> Option<Connection> {
         // SAFETY: checked slots. An index out of range gives null.
         let object =
             unsafe { (self.players.GetGamePlayer(client.into())).filter(|it| it.IsConnected()) }?;
-        Some(Player { object, client })
+        Some(Connection { object, client })
     }
 
-    pub fn players(&self) -> impl Iterator<Item = Player> {
+    pub fn players(&self) -> impl Iterator<Item = Connection> {
         (1..=self.max_clients()).filter_map(|client| self.player(client))
     }
 
@@ -56,13 +56,13 @@ impl Entity {
     }
 }
 
-/// SourceMod never frees these.
-pub struct Player {
+/// A client who is connected, but may not be in the game yet. SourceMod never frees the object.
+pub struct Connection {
     object: IGamePlayer,
     pub client: Client,
 }
 
-impl Player {
+impl Connection {
     pub fn name(&self) -> String {
         // SAFETY: a checked slot.
         unsafe { read_text(self.object.GetName()) }

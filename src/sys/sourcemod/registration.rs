@@ -45,7 +45,9 @@ impl Host {
         // SAFETY: checked slots. The text and the callbacks are static.
         unsafe {
             if !(host.console).AddRootConsoleCommand3(COMMAND.as_ptr(), help, command) {
-                Err("`sm nojump` is taken. Remove the other copy of this extension.")?;
+                return Err(
+                    "`sm nojump` is taken. Remove the other copy of this extension.".into(),
+                );
             }
             host.players.AddClientListener(clients);
             host.core.AddGameFrameHook(frame);
