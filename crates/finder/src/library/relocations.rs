@@ -1,10 +1,7 @@
 //! Pointers as the loader leaves them.
 
-use std::ops::Range;
-
 use object::elf::{R_386_32, R_386_RELATIVE};
 use object::read::elf::{ElfFile, FileHeader, SectionHeader};
-use object::read::pe::{ImageNtHeaders, PeFile};
 use object::{
     File, Object, ObjectSymbol, ObjectSymbolTable, Relocation, RelocationFlags, RelocationTarget,
     SymbolKind,
@@ -63,18 +60,6 @@ impl Library<'_> {
         places
     }
 
-    /// For each byte of `range`, whether the loader rewrites it.
-    pub fn relocated(&self, range: Range<usize>) -> Vec<bool> {
-        let width = self.platform.pointer_size();
-        let mut mask = vec![false; range.len()];
-        self.visit_relocations(|place, _| {
-            for byte in place.max(range.start)..(place + width).min(range.end) {
-                mask[byte - range.start] = true;
-            }
-        });
-        mask
-    }
-
     /// A running image may come without its data, so the gaps between segments count as inside.
     fn classify(&self, address: u64) -> Word {
         let mappable = (UNMAPPED..self.truncate(UNMAPPED.wrapping_neg())).contains(&address);
@@ -119,7 +104,7 @@ impl Library<'_> {
         rva_of(self.truncate(origin.wrapping_add(addend)), 0).map(Word::Inside)
     }
 
-    /// Visits each place that the loader rewrites. With no `Relocation`, it adds the load base.
+    /// Visits each place that the loader rewrites in an ELF file. With no `Relocation`, it adds the load base.
     fn visit_relocations(&self, mut visit: impl FnMut(usize, Option<&Relocation>)) {
         let Some(file) = &self.file else { return };
         let mut visit = |address, relocation: Option<&_>| {
@@ -132,8 +117,6 @@ impl Library<'_> {
         match file {
             File::Elf32(file) => packed_relocations(file).for_each(visit),
             File::Elf64(file) => packed_relocations(file).for_each(visit),
-            File::Pe32(file) => base_relocations(file).for_each(visit),
-            File::Pe64(file) => base_relocations(file).for_each(visit),
             _ => {}
         }
     }
@@ -143,13 +126,4 @@ fn packed_relocations<Elf: FileHeader>(file: &ElfFile<Elf>) -> impl Iterator<Ite
     let sections = file.elf_section_table().iter();
     let tables = sections.filter_map(|section| section.relr(file.endian(), file.data()).ok()?);
     tables.flatten().map(Into::into)
-}
-
-fn base_relocations<Pe: ImageNtHeaders>(file: &PeFile<Pe>) -> impl Iterator<Item = u64> {
-    let blocks = (file.data_directories()).relocation_blocks(file.data(), &file.section_table());
-    let blocks = blocks.ok().flatten().unwrap_or_default();
-    blocks
-        .flatten()
-        .flatten()
-        .map(|it| it.virtual_address.into())
 }

@@ -1,11 +1,9 @@
 //! Byte patterns, in which `None` matches any byte.
 
-use iced_x86::{Mnemonic, Register};
 use memchr::memmem::Finder;
 
 use crate::code;
 use crate::library::Library;
-use nojump_formats::platform::Platform;
 
 /// Gamedata cannot spell this byte: it is the wildcard.
 const WILDCARD: u8 = 0x2A;
@@ -57,32 +55,20 @@ pub fn shortest_unique(library: &Library, entry: usize) -> Option<Vec<Option<u8>
     Some(pattern)
 }
 
-/// The start of a function, without the bytes that depend on where it or anything else lies.
+/// The start of a function, without any field that is wide enough to hold an address or a distance.
 fn stable_bytes(library: &Library, entry: usize) -> Option<Vec<Option<u8>>> {
-    let bytes = library.code_at(entry)?;
-    let relocated = library.relocated(entry..entry.checked_add(MAX_LENGTH)?);
-    let mut pattern: Vec<_> = (bytes.iter().zip(relocated))
-        .map(|(&byte, relocated)| (!relocated && byte != WILDCARD).then_some(byte))
-        .collect();
-    // 32-bit PIC adds a distance to its own address, then reaches globals from that register.
-    let may_use_got = library.platform == Platform::Linux;
+    let bytes = library.code_at(entry)?.iter().take(MAX_LENGTH);
+    let mut pattern = Vec::from_iter(bytes.map(|&byte| (byte != WILDCARD).then_some(byte)));
     let mut decoder = code::decoder(library, entry as u64)?;
-    while decoder.position() < pattern.len() {
-        let start = decoder.position();
+    while let Some(rest @ [_, ..]) = pattern.get_mut(decoder.position()..) {
         let instruction = decoder.decode();
-        let fields = decoder.get_constant_offsets(&instruction);
-        let mut blank = |offset: usize| {
-            let field = pattern.iter_mut().skip(start + offset).take(4);
-            field.for_each(|byte| *byte = None)
-        };
-        let from_got = may_use_got && instruction.memory_base() != Register::ESP;
-        if fields.displacement_size() == 4 && (from_got || instruction.is_ip_rel_memory_operand()) {
-            blank(fields.displacement_offset());
-        }
-        let is_branch = instruction.near_branch_target() != 0;
-        let to_got = may_use_got && instruction.mnemonic() == Mnemonic::Add;
-        if fields.immediate_size() == 4 && (is_branch || to_got) {
-            blank(fields.immediate_offset());
+        let at = decoder.get_constant_offsets(&instruction);
+        for (offset, size) in [
+            (at.displacement_offset(), at.displacement_size()),
+            (at.immediate_offset(), at.immediate_size()),
+        ] {
+            let field = rest.iter_mut().skip(offset).take(size);
+            field.filter(|_| size >= 4).for_each(|byte| *byte = None);
         }
     }
     Some(pattern)

@@ -1,5 +1,8 @@
 //! A library in a running server, among other hooks.
 
+use object::read::pe::{ImageNtHeaders, PeFile};
+use object::{File, Object};
+
 use super::*;
 use crate::library::{Segment, Word};
 
@@ -12,8 +15,24 @@ pub struct Image {
     segments: Vec<(usize, Vec<u8>, bool)>,
 }
 
+fn relocated_places(bytes: &[u8]) -> Vec<usize> {
+    fn in_pe<Pe: ImageNtHeaders>(file: &PeFile<Pe>) -> Vec<usize> {
+        let blocks = file
+            .data_directories()
+            .relocation_blocks(file.data(), &file.section_table());
+        let places = blocks.unwrap().unwrap().flatten().flatten();
+        places.map(|it| it.virtual_address as usize).collect()
+    }
+    match File::parse(bytes).unwrap() {
+        File::Pe32(file) => in_pe(&file),
+        File::Pe64(file) => in_pe(&file),
+        elf => Vec::from_iter(elf.dynamic_relocations().unwrap().map(|it| it.0 as usize)),
+    }
+}
+
 impl Image {
-    pub fn load(file: &Library) -> Self {
+    pub fn load(bytes: &[u8]) -> Self {
+        let file = Library::parse(bytes).unwrap();
         let copies = file
             .segments
             .iter()
@@ -22,15 +41,10 @@ impl Image {
             platform: file.platform,
             segments: copies.collect(),
         };
-        for segment in &file.segments {
-            let range = segment.rva..segment.rva + segment.bytes.len();
-            let relocated = file.relocated(range.clone());
-            let bytes: Vec<_> = range.filter(|rva| relocated[rva - segment.rva]).collect();
-            for &rva in bytes.iter().step_by(file.platform.pointer_size()) {
-                match file.words(rva, 1)[..] {
-                    [Word::Inside(target)] => image.point(rva, BASE + target),
-                    _ => image.point(rva, ELSEWHERE),
-                }
+        for rva in relocated_places(bytes) {
+            match file.words(rva, 1)[..] {
+                [Word::Inside(target)] => image.point(rva, BASE + target),
+                _ => image.point(rva, ELSEWHERE),
             }
         }
         image
@@ -74,10 +88,7 @@ impl Server {
     fn start(platform: Platform, flags: &str) -> Self {
         let file = build(platform, flags);
         let library = Library::parse(&file).unwrap();
-        let (image, vtable) = (
-            Image::load(&library),
-            movement_class(&library).unwrap().vtable,
-        );
+        let (image, vtable) = (Image::load(&file), movement_class(&library).unwrap().vtable);
         Self {
             file,
             image,

@@ -264,7 +264,7 @@ fn patterns_are_the_shortest_unique_ones_and_survive_relocation() {
     ] {
         let file = build(platform, flags);
         let library = Library::parse(&file).unwrap();
-        let image = loaded::Image::load(&library);
+        let image = loaded::Image::load(&file);
         for slot in 2..55 {
             let rva = entry(&library, slot);
             let bytes = pattern::shortest_unique(&library, rva).unwrap();
