@@ -5,7 +5,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 use nojump_finder::proof::{Layout, Misfits, Proof};
 use nojump_finder::resolve::Function::{self, ProcessMovement, StepMove, TryPlayerMove};
-use nojump_formats::gamedata::{BEFORE_2025, Gamedata};
+use nojump_formats::gamedata::Gamedata;
 
 use super::alarm::Tripwire;
 use super::follower::Follower;
@@ -28,7 +28,7 @@ impl<R: Rule> Moves<R> {
         prover.proof = Proof::new(Layout::of(gamedata)?);
         if game.resolution.is_layout_assumed {
             let mut older = gamedata.clone();
-            older.select_variant(BEFORE_2025);
+            older.go_back_before_2025();
             let older = Layout::of(&older)?;
             prover.proof.vectors.alternative = older.vectors;
             prover.proof.step_height.alternative = older.step_height;

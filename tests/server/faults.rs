@@ -140,9 +140,9 @@ fn a_signature_may_be_missing_ambiguous_or_for_any_other_virtual() {
         let library = Library::parse(&file).unwrap();
         let mut server = setup.start();
         let mut signatures = vec![
-            Signature::parse("@_ZN7Nothing4HereEv"),
-            Signature::parse(r"\x0F\x0B\x0F\x0B\x0F\x0B"),
-            Signature::parse(r"\xC3"),
+            Signature::parse("@_ZN7Nothing4HereEv").unwrap(),
+            Signature::parse(r"\x0F\x0B\x0F\x0B\x0F\x0B").unwrap(),
+            Signature::parse(r"\xC3").unwrap(),
         ];
         let vtable = library.words(resolve::movement_class(&library).unwrap().vtable, 58);
         signatures.extend(vtable.into_iter().filter_map(|entry| match entry {

@@ -22,36 +22,11 @@ use std::fmt;
 use enum_map::{Enum, EnumMap};
 
 use crate::library::Library;
-use nojump_formats::gamedata::{BEFORE_2025, FILE_NAME, Gamedata, keys};
-use nojump_formats::platform::Platform;
+use nojump_formats::gamedata::{Gamedata, keys};
 pub use repair::{Repair, signature_for};
 pub use rtti::{Class, movement_class};
 pub use vtable::VTABLE_BYTES;
 use vtable::Vtable;
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(
-        "cannot find {key:?} in {game} on {}: {}; run `nojump check` on the game, and give its \
-         slot or signature in gamedata/custom/{FILE_NAME}",
-        platform.name(),
-        reasons.join(", and ")
-    )]
-    NotFound {
-        key: &'static str,
-        game: String,
-        platform: Platform,
-        reasons: Vec<String>,
-    },
-    #[error(
-        "the movement object on {} has no vtable in the server library; check the key \
-         \"IGameMovement\" in gamedata, or unload the plugin that replaced the table",
-        .0.name()
-    )]
-    NoVtable(Platform),
-    #[error("not a Source game's server library: it has no CGameMovement class")]
-    NoMovementClass,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Enum)]
 pub enum Function {
@@ -123,7 +98,7 @@ pub fn resolve_loaded(
     file: Option<&[u8]>,
     memory: &Library,
     vtable_rva: usize,
-) -> Result<Resolution, Error> {
+) -> Result<Resolution, String> {
     if let Some(file) = file.and_then(|bytes| Library::parse(bytes).ok()) {
         let vtable = Vtable::read(&file, vtable_rva);
         if file.has_headers_of(memory) && vtable.is_in(memory, vtable_rva) {
@@ -132,12 +107,10 @@ pub fn resolve_loaded(
     }
     let note = "the server library's file cannot be read, or is not what is loaded (replaced by an \
                 update?), so only memory was searched";
-    let mut outcome = resolve(gamedata, memory, vtable_rva);
-    if let Ok(Resolution { notes, .. }) | Err(Error::NotFound { reasons: notes, .. }) = &mut outcome
-    {
-        notes.insert(0, note.into());
-    }
-    outcome
+    let outcome = resolve(gamedata, memory, vtable_rva);
+    let mut found = outcome.map_err(|error| format!("{error}; {note}"))?;
+    found.notes.insert(0, note.into());
+    Ok(found)
 }
 
 /// Resolves in one library, without comparing it to anything. See [`movement_class`] for the vtable.
@@ -145,7 +118,7 @@ pub fn resolve(
     gamedata: &mut Gamedata,
     library: &Library,
     vtable_rva: usize,
-) -> Result<Resolution, Error> {
+) -> Result<Resolution, String> {
     resolve_in(gamedata, library, &Vtable::read(library, vtable_rva))
 }
 
@@ -153,16 +126,20 @@ fn resolve_in(
     gamedata: &mut Gamedata,
     library: &Library,
     vtable: &Vtable,
-) -> Result<Resolution, Error> {
+) -> Result<Resolution, String> {
     if vtable.entries.is_empty() {
-        return Err(Error::NoVtable(library.platform));
+        return Err(
+            "the movement object has no vtable in the server library; check the key \
+                    \"IGameMovement\" in gamedata, or unload the plugin that replaced the table"
+                .into(),
+        );
     }
     let slots = |gamedata: &Gamedata| keys::FUNCTIONS.map(|key| gamedata.offset(key).ok());
     let choose = |gamedata: &Gamedata| choice::choose(gamedata, library, vtable);
     let resolution = choose(gamedata)?;
     if resolution.before_2025 {
         let used = slots(gamedata);
-        gamedata.select_variant(BEFORE_2025);
+        gamedata.go_back_before_2025();
         if slots(gamedata) != used {
             return choose(gamedata);
         }

@@ -16,8 +16,8 @@ use reader::Reader;
 pub use signature::Signature;
 
 pub const FILE_NAME: &str = "nojump_boost_fix.games.txt";
-/// An entry whose name ends in this, in brackets, is for games from before February 2025.
-pub const BEFORE_2025: &str = "before 2025";
+/// An entry whose name ends in this is for games from before February 2025.
+const BEFORE_2025: &str = " (before 2025)";
 pub const BUILT_IN_TEXT: &str = include_str!("../../../gamedata/nojump_boost_fix.games.txt");
 
 /// The names of the entries that describe movement.
@@ -159,7 +159,7 @@ impl Gamedata {
     /// An empty one means "do not use a signature".
     pub fn signature(&self, key: &str) -> Option<Signature> {
         let text = self.text(Table::Signatures, key).ok()?;
-        (!text.is_empty()).then(|| Signature::parse(text))
+        Signature::parse(text).filter(|_| !text.is_empty())
     }
 
     /// These values without the custom file's.
@@ -190,12 +190,11 @@ impl Gamedata {
         names.map(|(_, name)| name.clone()).collect()
     }
 
-    /// Lets each offset `KEY (suffix)` replace `KEY`, unless a later section set `KEY`.
-    pub fn select_variant(&mut self, suffix: &str) {
-        let ending = format!(" ({suffix})");
+    /// Lets each offset `KEY (before 2025)` replace `KEY`, unless a later section set `KEY`.
+    pub fn go_back_before_2025(&mut self) {
         for values in [&mut self.shipped, &mut self.custom] {
             for ((table, name), variant) in values.clone() {
-                if let (Table::Offsets, Some(key)) = (table, name.strip_suffix(&ending)) {
+                if let (Table::Offsets, Some(key)) = (table, name.strip_suffix(BEFORE_2025)) {
                     let plain = values.entry((table, key.into())).or_insert(variant.clone());
                     if plain.section <= variant.section {
                         *plain = variant;

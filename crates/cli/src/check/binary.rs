@@ -19,7 +19,7 @@ pub fn check(
     folder: Option<&GameFolder>,
     args: &Args,
 ) -> Result<LibraryReport> {
-    let class = resolve::movement_class(library)?;
+    let class = resolve::movement_class(library).map_err(anyhow::Error::msg)?;
     let game = match &args.game {
         Some(game) => game.to_lowercase(),
         None => game::tell(library, &class, folder)?,
@@ -62,7 +62,7 @@ pub fn check(
             report.layout = Some(found.layout);
             report.notes.extend(found.notes);
         }
-        Err(error) => report.problems.push(error.to_string()),
+        Err(error) => report.problems.push(error),
     }
     for key in keys::MEMBERS {
         match gamedata.offset(key) {

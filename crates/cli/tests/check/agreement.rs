@@ -95,7 +95,7 @@ fn both(build: Build, folder: &str, sourcemod: &str, damage: Damage) -> (Outcome
                     folder,
                     platform,
                     &[],
-                    &[(key, &Signature::parse(text))],
+                    &[(key, &Signature::parse(text).unwrap())],
                 ));
             }
             Damage::CustomKey(key, text) => {

@@ -2,13 +2,13 @@
 
 use enum_map::EnumMap;
 use itertools::Itertools;
-use nojump_formats::gamedata::Gamedata;
 use nojump_formats::gamedata::keys::{FUNCTIONS, OLD_TRY_PLAYER_MOVE};
+use nojump_formats::gamedata::{FILE_NAME, Gamedata};
 
 use super::clues::{Clues, Entry, Place};
 use super::search::Search;
 use super::vtable::Vtable;
-use super::{Candidate, Error, Function, How, Resolution, layout, repair};
+use super::{Candidate, Function, How, Resolution, layout, repair};
 use crate::library::Library;
 
 /// One function's clues from the gamedata in force and, if that is custom, from the shipped file.
@@ -22,7 +22,7 @@ pub fn choose(
     gamedata: &Gamedata,
     library: &Library,
     vtable: &Vtable,
-) -> Result<Resolution, Error> {
+) -> Result<Resolution, String> {
     let search = |gamedata| Search {
         gamedata,
         library,
@@ -39,18 +39,19 @@ pub fn choose(
         is_guess: gamedata.is_guess(),
     });
 
-    let best = |choice: &Choice| {
-        let reason = "neither symbols nor the code's structure single it out".into();
-        (choice.places().first().copied()).ok_or_else(|| Error::NotFound {
-            key: choice.clues.slot.key,
-            game: gamedata.game().into(),
-            platform: library.platform,
-            reasons: choice.faults().chain([reason]).collect(),
-        })
+    let best = |function: Function| {
+        let (choice, game, platform) =
+            (&choices[function], gamedata.game(), library.platform.name());
+        choice.places().first().copied().ok_or_else(|| format!(
+            "cannot find {:?} in {game} on {platform}: {}neither symbols nor the code's structure \
+             single it out; run `nojump check` on the game, and give its slot or signature in \
+             gamedata/custom/{FILE_NAME}",
+            function.key(),
+            String::from_iter(choice.faults().map(|fault| fault + ", and "))
+        ))
     };
-    best(&choices[Function::StepMove])?;
-    let (before_2025, layout) =
-        layout::tell(&search(gamedata), best(&choices[Function::TryPlayerMove])?);
+    best(Function::StepMove)?;
+    let (before_2025, layout) = layout::tell(&search(gamedata), best(Function::TryPlayerMove)?);
     let notes = choices.iter().flat_map(|(function, choice)| {
         (choice.faults()).map(move |fault| format!("{}: {fault}", function.key()))
     });

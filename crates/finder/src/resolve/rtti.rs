@@ -1,6 +1,5 @@
 //! Finds the movement class's vtable without a live object.
 
-use super::Error;
 use crate::library::{Library, Word};
 
 const COUNTER_STRIKE: &str = "CCSGameMovement";
@@ -20,7 +19,7 @@ pub struct Class {
 }
 
 /// CCSGameMovement, or else the most derived class of its family. Source needs type information.
-pub fn movement_class(library: &Library) -> Result<Class, Error> {
+pub fn movement_class(library: &Library) -> Result<Class, String> {
     let windows = library.platform.is_windows();
     let ending = format!("{SUFFIX}{}\0", if windows { "@@" } else { "" });
     let names: Vec<_> = (library.find_data(ending.as_bytes()).into_iter())
@@ -41,7 +40,7 @@ pub fn movement_class(library: &Library) -> Result<Class, Error> {
         .or_else(|| deepest(|name| name.len() > BASE.len()))
         .or_else(|| deepest(|name| name == BASE))
         .map(|(_, class)| class)
-        .ok_or(Error::NoMovementClass)
+        .ok_or("not a Source game's server library: it has no CGameMovement class".into())
 }
 
 /// The class name that ends at `end`, and where its decorated form starts.

@@ -10,7 +10,8 @@ use fixture::{build, build_with, slots};
 use nojump_formats::gamedata::keys::{
     OLD_TRY_PLAYER_MOVE, PROCESS_MOVEMENT, STEP_MOVE, TRY_PLAYER_MOVE,
 };
-use nojump_formats::gamedata::{Signature, snippet};
+use nojump_formats::gamedata::{FILE_NAME, Signature, snippet};
+use nojump_formats::platform::Platform;
 
 /// The built-in gamedata for CS:S, with a custom file over it.
 fn gamedata(
@@ -24,7 +25,7 @@ fn gamedata(
     gamedata
 }
 
-fn resolve_file(file: &[u8], gamedata: &mut Gamedata) -> Result<Resolution, Error> {
+fn resolve_file(file: &[u8], gamedata: &mut Gamedata) -> Result<Resolution, String> {
     let library = Library::parse(file).unwrap();
     resolve(gamedata, &library, movement_class(&library)?.vtable)
 }

@@ -25,7 +25,7 @@ pub fn spelling(name: &str) -> Option<String> {
 pub fn why_unread(table: Table, name: &str, game: &Game) -> Option<String> {
     // CS:GO on Linux has every offset and key that is not a variant for before 2025.
     static READ: LazyLock<Gamedata> = LazyLock::new(|| Gamedata::built_in("csgo", Platform::Linux));
-    let old = name.strip_suffix(&format!(" ({BEFORE_2025})"));
+    let old = name.strip_suffix(BEFORE_2025);
     let reads = |&table: &Table| match table {
         Table::Offsets => READ.offset(old.unwrap_or(name)).is_ok(),
         Table::Keys => READ.key(name).is_ok(),

@@ -250,7 +250,7 @@ fn checked_value<'a>(table: Table, entry: &'a Entry) -> Result<&'a str, Error> {
             "a whole number such as 68 or 0x44 (a leading 0 means octal)",
         ),
         Table::Signatures => (
-            Signature::is_deliberate(value),
+            Signature::parse(value).is_some(),
             r"an @symbol, or bytes such as \x55\x8B with \x2A for any byte",
         ),
     };

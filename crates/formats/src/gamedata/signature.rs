@@ -1,12 +1,10 @@
 //! How gamedata names a function.
 
-use std::fmt;
-
 use crate::smc;
 
 const WILDCARD: u8 = b'*';
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Signature {
     Symbol(String),
     /// `None` matches any byte. Gamedata spells it `\x2A`, so it has no way to ask for that byte.
@@ -14,53 +12,32 @@ pub enum Signature {
 }
 
 impl Signature {
-    /// Reads `@symbol`, or a pattern in which all but `\xHH` stands for itself.
-    pub fn parse(text: &str) -> Self {
+    /// Reads `@symbol`, or bytes that are each `\xHH` or `*`. SourceMod takes any other text for
+    /// bytes too, but that is surely a slip, such as `55 8B EC` or a symbol with no `@`.
+    pub fn parse(mut text: &str) -> Option<Self> {
         if let Some(symbol) = text.strip_prefix('@') {
-            return Self::Symbol(symbol.to_owned());
+            return (!symbol.is_empty()).then(|| Self::Symbol(symbol.into()));
         }
-        let bytes = decode(text).map(|(byte, _)| (byte != WILDCARD).then_some(byte));
-        Self::Pattern(bytes.collect())
-    }
-
-    /// False for text that is legal but surely a slip, such as `55 8B EC` or a symbol with no `@`.
-    pub(super) fn is_deliberate(text: &str) -> bool {
-        match text.strip_prefix('@') {
-            Some(symbol) => !symbol.is_empty(),
-            None => decode(text).all(|(byte, escaped)| escaped || byte == WILDCARD),
+        let mut bytes = Vec::new();
+        while !text.is_empty() {
+            let (byte, length) = match text.as_bytes() {
+                [WILDCARD, ..] => (WILDCARD, 1),
+                [b'\\', b'x', high, ..] if *high != b'+' => {
+                    (u8::from_str_radix(text.get(2..4)?, 16).ok()?, 4)
+                }
+                _ => return None,
+            };
+            bytes.push((byte != WILDCARD).then_some(byte));
+            text = &text[length..];
         }
+        Some(Self::Pattern(bytes))
     }
 
     pub(super) fn quoted(&self) -> String {
+        let escaped = |byte: &Option<u8>| format!("\\x{:02X}", byte.unwrap_or(WILDCARD));
         match self {
-            Self::Symbol(_) => smc::quote(&self.to_string()),
-            Self::Pattern(_) => format!("\"{self}\""),
+            Self::Symbol(symbol) => smc::quote(&format!("@{symbol}")),
+            Self::Pattern(bytes) => format!("\"{}\"", String::from_iter(bytes.iter().map(escaped))),
         }
     }
-}
-
-impl fmt::Display for Signature {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Symbol(symbol) => write!(f, "@{symbol}"),
-            Self::Pattern(bytes) => bytes
-                .iter()
-                .try_for_each(|byte| write!(f, "\\x{:02X}", byte.unwrap_or(WILDCARD))),
-        }
-    }
-}
-
-/// Each byte of a pattern, and whether it was spelled `\xHH`.
-fn decode(text: &str) -> impl Iterator<Item = (u8, bool)> {
-    let digit = |byte: &u8| char::from(*byte).to_digit(16);
-    let mut rest = text.as_bytes();
-    std::iter::from_fn(move || {
-        if let [b'\\', b'x', high, low, after @ ..] = rest
-            && let (Some(high), Some(low)) = (digit(high), digit(low))
-        {
-            rest = after;
-            return Some(((high << 4 | low) as u8, true));
-        }
-        rest.split_off_first().map(|&byte| (byte, false))
-    })
 }

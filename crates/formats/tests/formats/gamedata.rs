@@ -48,7 +48,7 @@ fn the_frozen_sample_reads_the_same_however_it_is_saved() {
         assert_eq!(linux.key("IGameMovement").unwrap(), "GameMovement002");
         let symbol = Signature::Symbol("_Z8StepMove".into());
         assert_eq!(linux.signature(STEP_MOVE), Some(symbol));
-        linux.select_variant("before 2025");
+        linux.go_back_before_2025();
         assert_eq!(linux.offset(VELOCITY).unwrap(), 70);
         assert_eq!(linux.offset(ORIGIN).unwrap(), 66);
 
@@ -179,7 +179,7 @@ fn a_custom_entry_keeps_its_line_and_the_shipped_value() {
     let old = "CMoveData::m_vecVelocity (before 2025)";
     let mut gamedata = customised(&one_entry("Offsets", old, "linux 72"), Linux).unwrap();
     assert_eq!(gamedata.custom_source(VELOCITY), None);
-    gamedata.select_variant("before 2025");
+    gamedata.go_back_before_2025();
     let source = format!("gamedata/custom/{FILE_NAME} line 3");
     assert_eq!(gamedata.custom_source(VELOCITY), Some(source));
     assert_eq!(gamedata.offset(VELOCITY).unwrap(), 72);
@@ -251,7 +251,7 @@ fn a_file_that_serves_several_servers_gets_no_warning() {
 #[test]
 fn a_variant_yields_to_a_custom_value() {
     let mut gamedata = customised(&one_entry("Offsets", VELOCITY, "linux 72"), Linux).unwrap();
-    gamedata.select_variant("before 2025");
+    gamedata.go_back_before_2025();
     assert_eq!(gamedata.offset(VELOCITY).unwrap(), 72);
     assert_eq!(gamedata.offset(ORIGIN).unwrap(), 152);
 }
@@ -334,7 +334,7 @@ proptest! {
     ) {
         let text = snippet("cstrike", platform, &[(key, offset)], &[(STEP_MOVE, &signature)]);
         let mut gamedata = customised(&text, platform).unwrap();
-        gamedata.select_variant("before 2025");
+        gamedata.go_back_before_2025();
         prop_assert_eq!(gamedata.offset(key).unwrap(), offset);
         prop_assert_eq!(gamedata.signature(STEP_MOVE), Some(signature));
     }

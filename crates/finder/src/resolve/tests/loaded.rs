@@ -103,7 +103,7 @@ impl Server {
         );
     }
 
-    fn resolve(&self, file: Option<&[u8]>) -> Result<Resolution, Error> {
+    fn resolve(&self, file: Option<&[u8]>) -> Result<Resolution, String> {
         resolve_loaded(
             &mut gamedata(self.image.platform, &[], &[]),
             file,
@@ -214,7 +214,7 @@ fn in_memory_a_hooked_slot_has_no_rva() {
         }]
     ));
     server.hook(54);
-    let error = server.resolve(None).unwrap_err().to_string();
+    let error = server.resolve(None).unwrap_err();
     assert!(
         error.contains("only memory") && error.contains("out of the library"),
         "{error}"
@@ -239,8 +239,6 @@ fn in_memory_the_vtable_ends_before_the_type_information() {
 fn a_vtable_outside_the_library_is_an_error() {
     let mut server = Server::start(Platform::Windows, "");
     server.vtable = usize::MAX;
-    assert!(matches!(
-        server.resolve(Some(&server.file)),
-        Err(Error::NoVtable(_))
-    ));
+    let error = server.resolve(Some(&server.file)).unwrap_err();
+    assert!(error.contains("has no vtable"), "{error}");
 }

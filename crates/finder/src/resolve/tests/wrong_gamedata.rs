@@ -106,9 +106,7 @@ fn ambiguous_structure_is_no_answer() {
     let resolve = |slot| {
         let text = snippet("cstrike", Platform::Windows64, &[(STEP_MOVE, slot)], &[]);
         let gamedata = Gamedata::parse(text.as_bytes(), "cstrike", Platform::Windows64);
-        resolve_file(&file, &mut gamedata.unwrap())
-            .unwrap_err()
-            .to_string()
+        resolve_file(&file, &mut gamedata.unwrap()).unwrap_err()
     };
     // With StepMove on gamedata's word, nothing leads to TryPlayerMove.
     assert!(resolve(7).starts_with("cannot find \"CGameMovement::TryPlayerMove"));
