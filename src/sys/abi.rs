@@ -16,6 +16,7 @@ macro_rules! method {
 
 macro_rules! with_convention {
     ($abi:tt fn ($($parameter:ty),*) $(-> $result:ty)?) => { unsafe extern $abi fn($($parameter),*) $(-> $result)? };
+    ($abi:tt variadic ($($parameter:ty),*) $(-> $result:ty)?) => { unsafe extern "C" fn($($parameter,)* ...) $(-> $result)? };
     ($abi:tt $(fn $name:ident $parameters:tt $(-> $result:ty)? $body:block)*) => {
         $(unsafe extern $abi fn $name $parameters $(-> $result)? $body)*
     };
@@ -45,57 +46,35 @@ impl Object {
         // SAFETY: the caller's promise.
         unsafe { self.0.cast().read() }
     }
-
-    /// The function that a slot holds now, hooks included.
-    ///
-    /// # Safety
-    /// The object is alive, and `F` is the type of the function in that slot.
-    pub unsafe fn function<F>(self, slot: usize) -> F {
-        // SAFETY: the caller's promise.
-        unsafe { self.vtable().add(slot).cast::<F>().read() }
-    }
 }
 
 /// Declares C++ interfaces by the methods that we call, each after its slot.
 ///
 /// A slot may depend on a value that every method then takes first. A `variadic` method is cdecl
-/// everywhere. So is a `printf` one, which ends with text that is passed through `%s`.
+/// everywhere, which passes pointers alike whether they are declared or not.
 macro_rules! interface {
-    ($($name:ident { $($methods:tt)* })*) => {$(
+    ($($name:ident {$(
+        [$(|$key:ident: $Key:ty|)? slot $slot:expr] $kind:tt $method:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?;
+    )*})*) => {$(
         #[derive(Clone, Copy)]
         #[repr(transparent)]
-        pub struct $name(pub $crate::sys::abi::Object);
+        pub struct $name(pub Object);
 
         #[expect(non_snake_case, reason = "the names are the header's")]
-        impl $name { interface!(@methods $($methods)*); }
-    )*};
-    (@methods) => {};
-    (@methods [$(|$key:ident: $Key:ty|)? slot $slot:expr] fn $method:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?; $($rest:tt)*) => {
-        pub unsafe fn $method(self $(, $key: $Key)? $(, $argument: $type)*) $(-> $result)? {
-            // SAFETY: the caller knows that the object is alive, and keeps to the method's contract.
-            unsafe { self.0.function::<method!(fn(Self $(, $type)*) $(-> $result)?)>($slot)(self $(, $argument)*) }
-        }
-        interface!(@methods $($rest)*);
-    };
-    (@methods [$(|$key:ident: $Key:ty|)? slot $slot:expr] variadic $method:ident($($argument:ident: $type:ty),*) -> $result:ty; $($rest:tt)*) => {
-        pub unsafe fn $method(self $(, $key: $Key)? $(, $argument: $type)*) -> $result {
-            // SAFETY: as above.
-            unsafe { self.0.function::<unsafe extern "C" fn(Self $(, $type)*, ...) -> $result>($slot)(self $(, $argument)*) }
-        }
-        interface!(@methods $($rest)*);
-    };
-    (@methods [$(|$key:ident: $Key:ty|)? slot $slot:expr] printf $method:ident($($argument:ident: $type:ty),*); $($rest:tt)*) => {
-        pub unsafe fn $method(self $(, $key: $Key)? $(, $argument: $type)*, text: &str) {
-            let text = $crate::sys::abi::c_text(text);
-            // SAFETY: as above.
-            unsafe {
-                let print = self.0.function::<unsafe extern "C" fn(Self $(, $type)*, *const std::ffi::c_char, ...)>($slot);
-                print(self $(, $argument)*, c"%s".as_ptr(), text.as_ptr())
+        impl $name {$(
+            pub unsafe fn $method(self $(, $key: $Key)? $(, $argument: $type)*) $(-> $result)? {
+                type Method = method!($kind(Object $(, $type)*) $(-> $result)?);
+                // SAFETY: the caller knows that the object is alive, and keeps to the method's contract.
+                unsafe { self.0.vtable().add($slot).cast::<Method>().read()(self.0 $(, $argument)*) }
             }
-        }
-        interface!(@methods $($rest)*);
-    };
+        )*}
+    )*};
 }
+
+/// The one format that we give to C++, so that any text stays text.
+#[repr(transparent)]
+pub struct Format(Text);
+pub const AS_TEXT: Format = Format(c"%s".as_ptr());
 
 /// An object of ours that C++ code calls. It has no state, only a vtable.
 #[repr(transparent)]

@@ -19,7 +19,7 @@ pub use optional::IPluginContext;
 use optional::{IForwardManager, IPluginManager, PluginContextSlots};
 pub use players::{Client, Connection, Entity};
 
-use super::abi::{Object, c_text, read_path, read_text};
+use super::abi::{AS_TEXT, Object, c_text, read_path, read_text};
 use super::module::Module;
 use crate::Result;
 
@@ -122,9 +122,9 @@ impl Host {
 
     /// Names from anywhere may be in the text, so control characters are escaped.
     pub fn print(&self, text: &str) {
-        for line in text.lines() {
+        for line in text.lines().map(logger::printable_lines) {
             // SAFETY: a checked slot. It ends the line itself.
-            unsafe { self.console.ConsolePrint(&logger::printable_lines(line)) }
+            unsafe { self.console.ConsolePrint(AS_TEXT, line.as_ptr()) }
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::ptr::NonNull;
 
-use crate::sys::abi::{Object, Text, by_abi};
+use crate::sys::abi::{Format, Object, Text, by_abi};
 
 pub type FrameHook = unsafe extern "C" fn(simulating: bool);
 
@@ -25,8 +25,8 @@ interface! {
     ISourceMod {
         [slot 3] fn GetGamePath() -> Text;
         [slot 4] fn GetSourceModPath() -> Text;
-        [slot 6] printf LogMessage(me: Object);
-        [slot 7] printf LogError(me: Object);
+        [slot 6] variadic LogMessage(me: Object, format: Format, text: Text);
+        [slot 7] variadic LogError(me: Object, format: Format, text: Text);
         [slot 13] fn GetGameFolderName() -> Text;
         [slot 19] fn AddGameFrameHook(hook: FrameHook);
         [slot 20] fn RemoveGameFrameHook(hook: FrameHook);
@@ -35,7 +35,7 @@ interface! {
 
     IRootConsole {
         [slot 4] fn RemoveRootConsoleCommand(name: Text, handler: Object) -> bool;
-        [slot 5] printf ConsolePrint();
+        [slot 5] variadic ConsolePrint(format: Format, text: Text);
         [slot 8] fn AddRootConsoleCommand3(name: Text, help: Text, handler: Object) -> bool;
     }
 

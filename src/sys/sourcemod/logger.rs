@@ -2,14 +2,16 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::ffi::CString;
 
 use itertools::Itertools;
 use log::Level;
 
 use super::Host;
+use crate::sys::abi::{AS_TEXT, c_text};
 use crate::sys::thread::{Global, MainThread};
 
-static WAITING: Global<RefCell<VecDeque<(Level, String)>>> =
+static WAITING: Global<RefCell<VecDeque<(Level, CString)>>> =
     Global::new(RefCell::new(VecDeque::new()));
 
 struct Logger;
@@ -26,17 +28,17 @@ pub fn write_one(main: MainThread, host: Host) -> Option<()> {
     // SAFETY: checked slots.
     unsafe {
         match level {
-            Level::Error | Level::Warn => host.core.LogError(host.me, &text),
-            _ => host.core.LogMessage(host.me, &text),
+            Level::Error | Level::Warn => host.core.LogError(host.me, AS_TEXT, text.as_ptr()),
+            _ => host.core.LogMessage(host.me, AS_TEXT, text.as_ptr()),
         }
     }
     Some(())
 }
 
 /// Escapes every control character but the line ends and indents of our own text.
-pub fn printable_lines(text: &str) -> String {
+pub fn printable_lines(text: &str) -> CString {
     let line = |line: &str| line.split('\t').map(nojump_formats::printable).join("\t");
-    text.split('\n').map(line).join("\n")
+    c_text(&text.split('\n').map(line).join("\n"))
 }
 
 impl log::Log for Logger {

@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 use nojump_finder::library::Library;
 use nojump_formats::sourcemod::{Build, is_core_file};
 
-use crate::sys::abi::{Object, Text, by_abi};
+use crate::sys::abi::{Format, Object, Text, by_abi};
 use crate::sys::module::Module;
 
 /// Declares interfaces, each with a table of its slots that every call needs and only `of` gives.
@@ -74,7 +74,7 @@ optional! {
     }
 
     IPluginContext in PluginContextSlots {
-        after_destructor([33, 33, 18]), THROW_NATIVE_ERROR => printf ThrowNativeError();
+        after_destructor([33, 33, 18]), THROW_NATIVE_ERROR => variadic ThrowNativeError(format: Format, text: Text);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::optional::{PluginContextSlots, PluginIteratorSlots, PluginManagerSlots, PluginSlots};
 use super::{Host, IPluginContext};
-use crate::sys::abi::read_text;
+use crate::sys::abi::{AS_TEXT, c_text, read_text};
 
 impl Host {
     /// Each one's name from its `myinfo`, and its file. None if the list cannot be read on this build.
@@ -41,7 +41,7 @@ impl Host {
         // SAFETY: the caller's promise.
         match unsafe { PluginContextSlots::of(context, self.build) } {
             // SAFETY: as above. It returns normally.
-            Some(at) => unsafe { context.ThrowNativeError(&at, message) },
+            Some(at) => unsafe { context.ThrowNativeError(&at, AS_TEXT, c_text(message).as_ptr()) },
             None => log::error!("A plugin's call of a native failed: {message}"),
         }
     }
