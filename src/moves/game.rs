@@ -70,8 +70,15 @@ impl Game {
         })
     }
 
-    pub fn entry(&self, function: &Candidate) -> Option<Site> {
+    fn entry(&self, function: &Candidate) -> Option<Site> {
         Some(Site::Entry(self.module.base + function.rva?))
+    }
+
+    /// What only gamedata calls StepMove may be a function that another thread is in the middle of.
+    /// A slot can be changed under it, and its first instructions cannot.
+    pub fn step_site(&self, function: &Candidate) -> Option<Site> {
+        let slot = self.slot(function).filter(|_| !function.recognised);
+        slot.or(self.entry(function))
     }
 
     pub fn slot(&self, function: &Candidate) -> Option<Site> {
@@ -79,11 +86,12 @@ impl Game {
         Some(Site::Slot(self.vtable + offset))
     }
 
-    /// Whether someone has put another function in this one's slot.
+    /// Whether someone has put another function in the slot that leads to our detour.
     pub fn is_displaced(&self, function: &Candidate) -> bool {
         // SAFETY: the resolver keeps slots within the vtable.
         let held = |slot: Site| Site::Entry(unsafe { *(slot.address() as *const usize) });
-        (self.slot(function)).is_some_and(|slot| Some(held(slot)) != self.entry(function))
+        let slot = self.slot(function).filter(|_| function.recognised);
+        slot.is_some_and(|slot| Some(held(slot)) != self.entry(function))
     }
 
     /// The pointer that the movement object holds at this offset, if that can be read.

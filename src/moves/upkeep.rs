@@ -65,7 +65,7 @@ impl<R: Rule> Moves<R> {
         let candidates = game.resolution.candidates[function].iter().enumerate();
         let attempts = candidates.filter_map(|(tag, it)| {
             let (install, site): (fn(_, _, _, _, _) -> _, _) = match function {
-                StepMove => (Hook::install::<MaybeStep, _>, game.entry(it)?),
+                StepMove => (Hook::install::<MaybeStep, _>, game.step_site(it)?),
                 TryPlayerMove => (Hook::install::<MaybeTrial, _>, game.slot(it)?),
                 ProcessMovement => (Hook::install::<MaybeTick, _>, game.slot(it)?),
             };

@@ -114,7 +114,7 @@ fn a_log_hook_may_call_natives_kick_and_unload() {
 }
 
 #[test]
-fn a_wrong_candidate_is_retired_while_another_thread_runs_it() {
+fn a_wrong_candidate_comes_and_goes_while_another_thread_runs_it() {
     let stale = gamedata::snippet(
         "cstrike",
         Platform::Linux,
@@ -126,18 +126,10 @@ fn a_wrong_candidate_is_retired_while_another_thread_runs_it() {
         .variable("MOCK_DISGUISE", 1);
     let mut server = setup.file(CUSTOM_GAMEDATA, stale).start();
     for slot in [56, 34] {
-        // The thread starts after each load, as no inline detour can be placed under a running one.
-        let round = format!(
-            "sm exts reload 1\nmock_thread {slot}\nmock_hop 0 400\nmock_ramp 30 1000\nmock_thread stop\n"
-        );
-        let output = server.run(&round.repeat(40));
-        assert!(
-            output
-                .lines()
-                .any(|line| line.contains("calls=") && number_after(line, "calls=") > 0.0)
-        );
-        let ramps = Vec::from_iter(states(&output).into_iter().skip(1).step_by(2));
-        assert_eq!(ramps, [crate::vectors::all()[0].momentum; 40]);
+        let rounds = "sm exts reload 1\nmock_ramp 30 1000\n".repeat(200);
+        let output = server.run(&format!("mock_thread {slot}\n{rounds}mock_thread stop"));
+        assert!(number_after(&output, "calls=") > 0.0);
+        assert_eq!(states(&output), [crate::vectors::all()[0].momentum; 200]);
     }
 }
 

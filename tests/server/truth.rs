@@ -46,13 +46,19 @@ fn every_ramp_of_a_repair_is_foretold() {
 
 #[test]
 fn any_run_of_neighbours_is_foretold_once_a_step_move_has_happened() {
+    foretell_neighbours(Setup::default());
+    // Here StepMove is hooked by its slot.
+    foretell_neighbours(unrecognisable(Setup::default()));
+}
+
+fn foretell_neighbours(setup: Setup) {
     let hooks = [
         ["vtable StepMove", "supersede StepMove"],
         ["detour StepMove", "supersede-detour StepMove"],
         ["vtable TryPlayerMove"; 2],
         ["detour TryPlayerMove"; 2],
     ];
-    let (mut server, mut hooked, mut seed) = (Setup::default().start(), [None; 4], 1_u32);
+    let (mut server, mut hooked, mut seed) = (setup.start(), [None; 4], 1_u32);
     let (mut history, mut unfixed) = (String::new(), 0);
     for _ in 0..200 {
         seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
