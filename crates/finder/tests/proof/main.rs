@@ -109,6 +109,15 @@ fn the_2025_update_is_found_in_a_few_calls() {
 }
 
 #[test]
+fn one_ramp_proves_the_other_layout_that_the_game_may_have() {
+    let mut proof = Proof::new(CSS_2025);
+    proof.vectors.alternative = CSS_2024.vectors;
+    proof.step_height.alternative = CSS_2024.step_height;
+    assert_eq!(observe(&mut proof, CSS_2024, &vectors::all()[0]), None);
+    assert_eq!(proof.complete(), Some(CSS_2024));
+}
+
+#[test]
 fn a_field_with_a_twin_is_never_proven() {
     let mut complaints = 0;
     let mut proof = Proof::new(CSS_2025);

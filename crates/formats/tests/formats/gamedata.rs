@@ -277,6 +277,8 @@ fn slips_in_a_custom_file_get_their_line_and_cause() {
         (offset("linux { }"), 3, "found the section \"linux\""),
         (signature("linux 55 8B EC"), 3, "is not an @symbol"),
         (signature(r"linux \x55\x8"), 3, "is not an @symbol"),
+        (signature(r"linux \x+5"), 3, "is not an @symbol"),
+        (signature(r"linux \x5é"), 3, "is not an @symbol"),
         (signature("linux _ZN4Step"), 3, "is not an @symbol"),
         (signature("library engine"), 3, "is not \"server\""),
         (one_entry("Offsets", "Velocity", ""), 2, "not a name"),
