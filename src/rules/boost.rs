@@ -111,9 +111,9 @@ impl Rule for BoostFix {
     fn after_step(&self, moved: &mut StepCall) {
         // A short cut for what `decide` would do with most boosts.
         if moved.verdict == Verdict::TakeDown
-            && self.policy.is_plain_at(&moved.step().start.origin)
             && let Some(player) = moved.player_at_once()
             && !player.may_have_base_velocity()
+            && self.policy.is_plain_at(&moved.step().start.origin)
         {
             self.remove(moved.step(), player.client);
         } else if moved.verdict != Verdict::Stands {

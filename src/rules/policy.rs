@@ -130,7 +130,11 @@ impl Policy {
     /// Nothing but a booster keeps a boost from a move that passes the gate, and no one asks after it.
     #[inline(always)]
     pub fn is_plain_at(&self, origin: &Vector) -> bool {
-        self.is_plain.get() || self.is_plain_but_for_boxes.get() && !self.is_in_a_box(origin)
+        if self.is_plain.get() {
+            return true;
+        }
+        std::hint::cold_path();
+        self.is_plain_but_for_boxes.get() && !self.is_in_a_box(origin)
     }
 
     #[inline(always)]
