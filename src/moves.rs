@@ -106,8 +106,12 @@ impl<R: Rule> Moves<R> {
     /// Follows a change in what the rules want, and has the next frame do its work. It is harmless
     /// within a move.
     pub fn wake(&self) {
+        self.set_gates();
+        self.follower.alarm.ring();
+    }
+
+    fn set_gates(&self) {
         let gate = self.rule().step_gate();
         (self.hooks.values().flatten()).for_each(|hook| hook.stub().set_gate(gate));
-        self.follower.alarm.ring();
     }
 }

@@ -70,15 +70,11 @@ impl Game {
         })
     }
 
-    fn entry(&self, function: &Candidate) -> Option<Site> {
-        Some(Site::Entry(self.module.base + function.rva?))
-    }
-
     /// What only gamedata calls StepMove may be a function that another thread is in the middle of.
     /// A slot can be changed under it, and its first instructions cannot.
     pub fn step_site(&self, function: &Candidate) -> Option<Site> {
         let slot = self.slot(function).filter(|_| !function.recognised);
-        slot.or(self.entry(function))
+        slot.or(function.rva.map(|rva| Site::Entry(self.module.base + rva)))
     }
 
     pub fn slot(&self, function: &Candidate) -> Option<Site> {
@@ -90,8 +86,10 @@ impl Game {
     pub fn is_displaced(&self, function: &Candidate) -> bool {
         // SAFETY: the resolver keeps slots within the vtable.
         let held = |slot: Site| Site::Entry(unsafe { *(slot.address() as *const usize) });
-        let slot = self.slot(function).filter(|_| function.recognised);
-        slot.is_some_and(|slot| Some(held(slot)) != self.entry(function))
+        match (self.step_site(function), self.slot(function)) {
+            (Some(detour @ Site::Entry(_)), Some(slot)) => held(slot) != detour,
+            _ => false,
+        }
     }
 
     /// The pointer that the movement object holds at this offset, if that can be read.

@@ -32,10 +32,8 @@ impl<R: Rule> Moves<R> {
 
     /// None if the next step move is expected to reach the rules.
     pub fn step_trouble(&self) -> Option<Trouble> {
-        let (proof, is_confirmed) = (
-            &self.follower.prover.borrow().proof,
-            self.is_confirmed(StepMove),
-        );
+        let proof = &self.follower.prover.borrow().proof;
+        let is_confirmed = self.is_confirmed(StepMove);
         let missed = self.follower.misses.lasting().map(|miss| match miss {
             _ if !is_confirmed => Trouble::Gamedata(EITHER_FUNCTION),
             Miss::Bypassed => Trouble::Bypassed,

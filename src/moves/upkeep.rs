@@ -127,12 +127,14 @@ impl<R: Rule> Moves<R> {
     fn count_frames(&mut self) -> bool {
         let has_ticks = self.has_hooked_ticks();
         let (follower, counts) = (&self.follower, &mut self.counts);
-        let (prover, frames) = (
-            follower.prover.borrow(),
-            std::mem::take(&mut counts.frames_asleep),
-        );
+        let prover = follower.prover.borrow();
+        let frames = std::mem::take(&mut counts.frames_asleep);
         let count = |idle: &mut u32, is_idle: bool| {
-            *idle = idle.saturating_add(frames) * u32::from(is_idle && !follower.roster.is_empty())
+            if is_idle && !follower.roster.is_empty() {
+                *idle = idle.saturating_add(frames);
+            } else {
+                *idle = 0;
+            }
         };
         let awaits_a_step = prover.right[StepMove].is_none() && follower.rule.step_gate().is_on();
         let awaits_a_tick = has_ticks && !prover.has_seen_a_tick && follower.rule.wants_ticks();
@@ -190,7 +192,7 @@ impl<R: Rule> Moves<R> {
             || follower.misses.was_ever_bypassed.get()
             || steps.iter().any(may_be_bypassed);
         let looks = (has_reason || is_time_to_look) && self.rule().step_gate().is_on();
-        self.wake();
+        self.set_gates();
         for (function, route, is_wanted) in [
             (StepMove, Route::Gated, true),
             (TryPlayerMove, Route::Filtered, looks),

@@ -71,12 +71,13 @@ impl Case {
     pub fn setups(&self, target: &'static str) -> [Setup; 2] {
         // They miss the player only on the last axis that is tested, which is the worst case.
         let boxes = (1..=16).map(|n| format!("exempt \"-900 -900 -{n}00 900 900 -{n}0\"\n"));
-        let file = self
-            .has_boxes
-            .then(|| rules(&format!("* {{\n{}}}", String::from_iter(boxes))));
-        let with = file
-            .into_iter()
-            .fold(Setup::new(target), |setup, file| setup.file(RULES, file));
+        let mut with = Setup::new(target);
+        if self.has_boxes {
+            with = with.file(
+                RULES,
+                rules(&format!("* {{\n{}}}", String::from_iter(boxes))),
+            );
+        }
         [with, Setup::new(target).without_extension()]
     }
 

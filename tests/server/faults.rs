@@ -211,10 +211,7 @@ fn an_update_that_moves_every_field_and_slot_is_repaired_and_logged_once() {
 #[test]
 fn an_unrecognised_step_move_works_on_gamedatas_word_and_never_fails_in_silence() {
     for setup in every_target() {
-        let mut server = setup
-            .variable("MOCK_STRIP", 1)
-            .variable("MOCK_DISGUISE", 1)
-            .start();
+        let mut server = setup.unrecognisable().start();
         server.run("mock_hop 0 400");
         server.expect_status(&["Fix: unconfirmed"]);
         server.assert_replay(true);
@@ -242,10 +239,7 @@ fn an_unrecognised_step_move_works_on_gamedatas_word_and_never_fails_in_silence(
 
 #[test]
 fn a_fix_that_stays_unconfirmed_is_logged_once() {
-    let mut server = Setup::default()
-        .variable("MOCK_STRIP", 1)
-        .variable("MOCK_DISGUISE", 1)
-        .start();
+    let mut server = Setup::default().unrecognisable().start();
     server.run(&"echo\n".repeat(31_000));
     assert_eq!(server.errors().matches("The fix is unconfirmed").count(), 1);
     server.after("", true);

@@ -86,6 +86,11 @@ impl Setup {
         self
     }
 
+    /// A game in which neither a symbol nor the code's structure shows StepMove.
+    pub fn unrecognisable(self) -> Self {
+        self.variable("MOCK_STRIP", 1).variable("MOCK_DISGUISE", 1)
+    }
+
     pub fn file(mut self, path: &'static str, content: impl Into<String>) -> Self {
         self.files.push((path, content.into()));
         self

@@ -73,12 +73,12 @@ fn a_plugin_may_do_anything_within_a_move() {
         let mut server = setup.start();
         for mode in &MODES[..2] {
             for function in FUNCTIONS {
-                for (deed, is_fixed) in [
-                    ("sm nojump status", true),
-                    ("sm nojump reload", true),
-                    ("mock_native NoJump_SetClientLandingRule 1 2", true),
+                for deed in [
+                    "sm nojump status",
+                    "sm nojump reload",
+                    "mock_native NoJump_SetClientLandingRule 1 2",
                 ] {
-                    server.after(&format!("{mode}\nmock_inside {function} {deed}"), is_fixed);
+                    server.after(&format!("{mode}\nmock_inside {function} {deed}"), true);
                 }
                 // That move may go either way, but is whole.
                 for deed in ["reenter", "sm exts reload 1", "sm exts unload 1"] {
@@ -121,9 +121,7 @@ fn a_wrong_candidate_comes_and_goes_while_another_thread_runs_it() {
         &[(keys::STEP_MOVE, 56), (keys::TRY_PLAYER_MOVE, 34)],
         &[],
     );
-    let setup = Setup::default()
-        .variable("MOCK_STRIP", 1)
-        .variable("MOCK_DISGUISE", 1);
+    let setup = Setup::default().unrecognisable();
     let mut server = setup.file(CUSTOM_GAMEDATA, stale).start();
     for slot in [56, 34] {
         let rounds = "sm exts reload 1\nmock_ramp 30 1000\n".repeat(200);

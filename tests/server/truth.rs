@@ -22,10 +22,6 @@ pub fn assert_truthful(server: &mut Server, context: &str) -> bool {
     is_fixed
 }
 
-fn unrecognisable(setup: Setup) -> Setup {
-    setup.variable("MOCK_STRIP", 1).variable("MOCK_DISGUISE", 1)
-}
-
 #[test]
 fn every_ramp_of_a_repair_is_foretold() {
     let right = Gamedata::built_in("cstrike", Platform::Linux);
@@ -48,7 +44,7 @@ fn every_ramp_of_a_repair_is_foretold() {
 fn any_run_of_neighbours_is_foretold_once_a_step_move_has_happened() {
     foretell_neighbours(Setup::default());
     // Here StepMove is hooked by its slot.
-    foretell_neighbours(unrecognisable(Setup::default()));
+    foretell_neighbours(Setup::default().unrecognisable());
 }
 
 fn foretell_neighbours(setup: Setup) {
@@ -132,7 +128,7 @@ fn moves_that_prove_nothing_are_no_fault() {
 fn stale_custom_gamedata_loses_to_shipped_and_is_named() {
     let setups = every_target().map(|setup| (setup, "cstrike"));
     for (setup, game) in setups.chain([(Setup::default(), "mod_x")]) {
-        let mut server = unrecognisable(setup).option("--folder", game).start();
+        let mut server = setup.unrecognisable().option("--folder", game).start();
         let platform = platform(&server);
         let slot = Gamedata::built_in("cstrike", platform)
             .offset(keys::STEP_MOVE)

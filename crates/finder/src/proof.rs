@@ -46,10 +46,8 @@ pub struct Layout {
 
 impl Layout {
     pub fn of(gamedata: &Gamedata) -> Result<Self, gamedata::Error> {
-        let (origin, velocity) = (
-            gamedata.offset(keys::ORIGIN)?,
-            gamedata.offset(keys::VELOCITY)?,
-        );
+        let origin = gamedata.offset(keys::ORIGIN)?;
+        let velocity = gamedata.offset(keys::VELOCITY)?;
         Ok(Self {
             player: gamedata.offset(keys::PLAYER)?,
             move_data: gamedata.offset(keys::MOVE_DATA)?,

@@ -25,10 +25,8 @@ impl Repair {
     /// A custom gamedata file that holds all of `repairs`.
     pub fn snippet(repairs: &[Self], gamedata: &Gamedata) -> String {
         let offsets = Vec::from_iter(repairs.iter().filter_map(|it| Some((it.key, it.offset?))));
-        let (emptied, empty) = (
-            repairs.iter().filter(|it| it.empties_signature),
-            Signature::Pattern(Vec::new()),
-        );
+        let emptied = repairs.iter().filter(|it| it.empties_signature);
+        let empty = Signature::Pattern(Vec::new());
         let signatures = Vec::from_iter(emptied.map(|it| (it.key, &empty)));
         gamedata::snippet(gamedata.game(), gamedata.platform(), &offsets, &signatures)
     }
